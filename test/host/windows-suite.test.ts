@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { connect } from '@winnode/connect';
-import factsScript from '../../powershell/facts.ps1';
+import factsScript from '../../powershell/connect/facts.ps1';
 import { startLab } from '../lab/index.js';
 import { formatReport } from '../windows/report.js';
 import { runSuite } from '../windows/suite.js';

@@ -83,7 +83,7 @@ beforeAll(async () => {
 });
 
 test('every script that runs on a host is fit for Windows PowerShell 5.1', () => {
-  expect(scripts.map(({ name }) => name)).toContain('powershell/launcher.ps1');
+  expect(scripts.map(({ name }) => name)).toContain('powershell/core/launcher.ps1');
   expect(findProblems(parsed.slice(0, scripts.length))).toEqual([]);
 });
 

@@ -1,7 +1,7 @@
 // Names remote operations by what they do. Their order is no use for that, as some run side by side.
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { ApiWrite } from '../lab/cluster/front.js';
 import type { LabHost, Operation } from '../lab/index.js';
 import { root } from '../support/winnode.js';
@@ -11,10 +11,12 @@ export type Phase = Operation['phase'];
 const workFolder = 'C:\\Users\\Administrator\\.winnode';
 const scriptFolder = join(root, 'powershell');
 const scriptNames = new Map(
-  readdirSync(scriptFolder).map((name) => {
-    const hash = createHash('sha256').update(readFileSync(join(scriptFolder, name)));
-    return [`${hash.digest('hex')}.ps1`, name];
-  }),
+  readdirSync(scriptFolder, { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.ps1'))
+    .map((file) => {
+      const hash = createHash('sha256').update(readFileSync(join(scriptFolder, file)));
+      return [`${hash.digest('hex')}.ps1`, basename(file)];
+    }),
 );
 
 /** The launcher's last argument is the request itself, or the name of the file that holds it. */

@@ -4,9 +4,9 @@ import { readFileSync } from 'node:fs';
 import { isWinnodeError } from '@winnode/core';
 import { Unanswered, type Bench, type Check } from './check.js';
 
-const productScripts =
-  `files acl files-swap firewall service-state service-control service-apply feature-state task
-  maintain preflight`.split(/\s+/);
+const productScripts = `transfer/files transfer/acl transfer/files-swap service/firewall service/service-state
+  service/service-control service/service-apply feature/feature-state render/task fleet/maintain
+  preflight/preflight`.split(/\s+/);
 const scripts = [...productScripts.map((name) => `../../powershell/${name}.ps1`), './probe.ps1'].map((path) =>
   readFileSync(new URL(path, import.meta.url), 'utf8'),
 );

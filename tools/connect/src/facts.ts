@@ -6,7 +6,7 @@ import {
   type HostFacts,
   type OperationOptions,
 } from '@winnode/core';
-import script from '../../../powershell/facts.ps1';
+import script from '../../../powershell/connect/facts.ps1';
 
 type ReportedFacts = Omit<HostFacts, 'clockSkewMs'> & { clockMs: number };
 

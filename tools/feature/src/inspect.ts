@@ -1,5 +1,5 @@
 import type { Cancellable, Host } from '@winnode/core';
-import stateScript from '../../../powershell/feature-state.ps1';
+import stateScript from '../../../powershell/feature/feature-state.ps1';
 import { errorCatalog } from './errors.js';
 import { defaultFeatures } from './spec.js';
 

@@ -1,7 +1,7 @@
 import { resumeAfterDrop, type Host, type OperationOptions } from '@winnode/core';
-import installScript from '../../../powershell/feature-install.ps1';
-import stateScript from '../../../powershell/feature-state.ps1';
-import rebootScript from '../../../powershell/reboot.ps1';
+import installScript from '../../../powershell/feature/feature-install.ps1';
+import stateScript from '../../../powershell/feature/feature-state.ps1';
+import rebootScript from '../../../powershell/feature/reboot.ps1';
 import { errorCatalog } from './errors.js';
 import type { FeatureState } from './inspect.js';
 import { featureNames, type FeatureSpec } from './spec.js';

@@ -9,8 +9,8 @@ import {
   type OperationOptions,
   type WinnodeError,
 } from '@winnode/core';
-import stateScript from '../../../powershell/feature-state.ps1';
-import rebootScript from '../../../powershell/reboot.ps1';
+import stateScript from '../../../powershell/feature/feature-state.ps1';
+import rebootScript from '../../../powershell/feature/reboot.ps1';
 import { errorCatalog, featureError } from './errors.js';
 import type { FeatureState } from './inspect.js';
 

@@ -1,6 +1,6 @@
 import { resumeAfterDrop, type Host } from '@winnode/core';
-import featureScript from '../../../powershell/feature-state.ps1';
-import gatherScript from '../../../powershell/gather.ps1';
+import featureScript from '../../../powershell/feature/feature-state.ps1';
+import gatherScript from '../../../powershell/gather/gather.ps1';
 import type { Collection } from './collection.js';
 import { collectFiles, type HostReader } from './host-files.js';
 import { maskEnvironment } from './mask.js';

@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import { coreError, parseCertificates, parseHttpUrl, type Cancellable, type Host } from '@winnode/core';
-import script from '../../../powershell/preflight.ps1';
+import script from '../../../powershell/preflight/preflight.ps1';
 
 export interface HostInspectionOptions extends Cancellable {
   /** The URL that the kubelet will use. Without it, nothing is probed. */

@@ -1,6 +1,6 @@
 import type { Host, OperationOptions } from '@winnode/core';
-import applyScript from '../../../powershell/service-apply.ps1';
-import controlScript from '../../../powershell/service-control.ps1';
+import applyScript from '../../../powershell/service/service-apply.ps1';
+import controlScript from '../../../powershell/service/service-control.ps1';
 import { errorCatalog } from './errors.js';
 import { explainFailure } from './failures.js';
 import { stateScripts } from './inspect.js';

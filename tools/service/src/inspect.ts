@@ -1,6 +1,6 @@
 import { redact, windowsPathKey, type Cancellable, type Host, type ServiceDefinition } from '@winnode/core';
-import firewallScript from '../../../powershell/firewall.ps1';
-import stateScript from '../../../powershell/service-state.ps1';
+import firewallScript from '../../../powershell/service/firewall.ps1';
+import stateScript from '../../../powershell/service/service-state.ps1';
 import { checkServiceName } from './check.js';
 import { decodeRecovery, restartDelays } from './recovery.js';
 import { filesOf, hashesByPath, type FileHashes, type Launch } from './wanted.js';

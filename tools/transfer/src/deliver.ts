@@ -1,8 +1,8 @@
 import { isOutcomeUnknown, isWinnodeError, type Host } from '@winnode/core';
-import aclScript from '../../../powershell/acl.ps1';
-import receiveScript from '../../../powershell/files-receive.ps1';
-import swapScript from '../../../powershell/files-swap.ps1';
-import filesScript from '../../../powershell/files.ps1';
+import aclScript from '../../../powershell/transfer/acl.ps1';
+import receiveScript from '../../../powershell/transfer/files-receive.ps1';
+import swapScript from '../../../powershell/transfer/files-swap.ps1';
+import filesScript from '../../../powershell/transfer/files.ps1';
 import type { TransferCache } from './cache.js';
 import { chunkBytesFor, packChunk, splitIntoChunks, type Chunk } from './chunks.js';
 import type { SourceFile } from './describe.js';

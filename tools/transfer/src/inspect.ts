@@ -1,7 +1,7 @@
 import { decodeText, windowsPathKey, type FolderSpec, type Host, type OperationOptions } from '@winnode/core';
-import aclScript from '../../../powershell/acl.ps1';
-import inspectScript from '../../../powershell/files-inspect.ps1';
-import filesScript from '../../../powershell/files.ps1';
+import aclScript from '../../../powershell/transfer/acl.ps1';
+import inspectScript from '../../../powershell/transfer/files-inspect.ps1';
+import filesScript from '../../../powershell/transfer/files.ps1';
 import { errorCatalog } from './errors.js';
 import { layOut } from './layout.js';
 import { uploadFolder } from './upload-folder.js';

@@ -1,6 +1,6 @@
 import type { ChangeOptions, Host } from '@winnode/core';
-import swapScript from '../../../powershell/files-swap.ps1';
-import filesScript from '../../../powershell/files.ps1';
+import swapScript from '../../../powershell/transfer/files-swap.ps1';
+import filesScript from '../../../powershell/transfer/files.ps1';
 import { errorCatalog } from './errors.js';
 import { inspectFiles } from './inspect.js';
 import { normalizeFilePath } from './layout.js';

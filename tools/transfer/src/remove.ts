@@ -1,6 +1,6 @@
 import { normalizeWindowsPath, resumeAfterDrop, type ChangeOptions, type Host } from '@winnode/core';
-import removeScript from '../../../powershell/files-remove.ps1';
-import filesScript from '../../../powershell/files.ps1';
+import removeScript from '../../../powershell/transfer/files-remove.ps1';
+import filesScript from '../../../powershell/transfer/files.ps1';
 import { errorCatalog } from './errors.js';
 import { refuseSystemFolder } from './layout.js';
 import { withFilesTurn } from './turn.js';

@@ -7,7 +7,7 @@ import {
   type OperationOptions,
 } from '@winnode/core';
 import type { ImageArchive, NodePaths } from '@winnode/render';
-import script from '../../../../powershell/images.ps1';
+import script from '../../../../powershell/fleet/images.ps1';
 import { extrasError } from './errors.js';
 import { hasWork, readRecord, type ExtraPlan, type Outcome } from './plan.js';
 

@@ -6,7 +6,7 @@ import {
   type OperationOptions,
 } from '@winnode/core';
 import type { NodeLayout, OverlayNetwork } from '@winnode/render';
-import script from '../../../../powershell/network.ps1';
+import script from '../../../../powershell/render/network.ps1';
 import { extrasError } from './errors.js';
 import { hasWork, type ExtraPlan, type Outcome } from './plan.js';
 import { inspectTask, registerTask, taskProblem, unregisterTask, type TaskState } from './task.js';

@@ -1,6 +1,6 @@
 import { joinArguments, windowsPathKey, type Host, type OperationOptions } from '@winnode/core';
 import type { StartupTask } from '@winnode/render';
-import script from '../../../../powershell/task.ps1';
+import script from '../../../../powershell/render/task.ps1';
 
 export type TaskState =
   | { exists: false }

@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { converge, type ChangeOptions, type Host, type OperationOptions } from '@winnode/core';
 import type { NodePaths } from '@winnode/render';
-import script from '../../../../powershell/trust.ps1';
+import script from '../../../../powershell/fleet/trust.ps1';
 import { hasWork, readRecord, type ExtraPlan, type Outcome } from './plan.js';
 
 export interface TrustSpec {

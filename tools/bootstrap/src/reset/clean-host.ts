@@ -1,7 +1,7 @@
 import { count, resumeAfterDrop } from '@winnode/core';
 import { nodeLayout } from '@winnode/render';
 import { removeFiles } from '@winnode/transfer';
-import script from '../../../../powershell/reset.ps1';
+import script from '../../../../powershell/fleet/reset.ps1';
 import { bootstrapError } from '../errors.js';
 import { removeNetwork, removeTrust } from '../extras/index.js';
 import type { HostRun } from '../fleet/host-run.js';

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { joinArguments, printable, redact, resumeAfterDrop } from '@winnode/core';
 import { nodeLayout } from '@winnode/render';
 import { applyTransfer, removeFiles } from '@winnode/transfer';
-import taskScript from '../../../../powershell/maintain-task.ps1';
-import script from '../../../../powershell/maintain.ps1';
+import taskScript from '../../../../powershell/fleet/maintain-task.ps1';
+import script from '../../../../powershell/fleet/maintain.ps1';
 import { bootstrapError } from '../errors.js';
 import type { HostRun } from '../fleet/host-run.js';
 

@@ -1,7 +1,7 @@
 import type { Cancellable, Host } from '@winnode/core';
 import { inspectCertificates } from '@winnode/kubeconfig';
 import { hostRecordPath, nodeLayout, parseHostRecord, type HostRecord } from '@winnode/render';
-import script from '../../../../powershell/node-state.ps1';
+import script from '../../../../powershell/fleet/node-state.ps1';
 
 export interface CertificateDates {
   notBefore: Date;

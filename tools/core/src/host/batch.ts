@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import commonScript from '../../../../powershell/common.ps1';
-import primitivesScript from '../../../../powershell/primitives.ps1';
-import runtimeScript from '../../../../powershell/runtime.ps1';
+import commonScript from '../../../../powershell/core/common.ps1';
+import primitivesScript from '../../../../powershell/core/primitives.ps1';
+import runtimeScript from '../../../../powershell/core/runtime.ps1';
 import { coreError } from '../error-catalog.js';
 import { printable } from '../redact.js';
 import { raceAbort } from '../waiting.js';

@@ -1,4 +1,4 @@
-import execScript from '../../../../powershell/exec.ps1';
+import execScript from '../../../../powershell/core/exec.ps1';
 import { isWinnodeError } from '../errors.js';
 import { withDeadline } from '../waiting.js';
 import { runBatch } from './batch.js';

@@ -1,4 +1,4 @@
-import launcherScript from '../../../../powershell/launcher.ps1';
+import launcherScript from '../../../../powershell/core/launcher.ps1';
 
 /** cmd.exe takes 8,191 characters, and sshd's own wrapper counts. */
 export const maxCommandLine = 8000;

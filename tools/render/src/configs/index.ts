@@ -1,9 +1,9 @@
 import { win32 } from 'node:path';
 import type { FileSpec } from '@winnode/core';
 import { stringify } from 'yaml';
-import networkStartup from '../../../../powershell/network-startup.ps1';
-import networkFunctions from '../../../../powershell/network.ps1';
-import taskFunctions from '../../../../powershell/task.ps1';
+import networkStartup from '../../../../powershell/render/network-startup.ps1';
+import networkFunctions from '../../../../powershell/render/network.ps1';
+import taskFunctions from '../../../../powershell/render/task.ps1';
 import { flagRemovedIn } from '../kubelet-facts.js';
 import type { NodeContext } from '../node-context.js';
 import type { OverlayNetwork } from '../node-spec.js';
