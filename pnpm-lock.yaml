@@ -117,6 +117,9 @@ importers:
       '@winnode/cli':
         specifier: workspace:^
         version: link:../tools/cli
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../tools/cluster
       '@winnode/connect':
         specifier: workspace:^
         version: link:../tools/connect
@@ -162,6 +165,9 @@ importers:
       '@winnode/cli':
         specifier: workspace:^
         version: link:../tools/cli
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../tools/cluster
       '@winnode/connect':
         specifier: workspace:^
         version: link:../tools/connect
@@ -283,6 +289,15 @@ importers:
         specifier: workspace:^
         version: link:../transfer
 
+  tools/cluster:
+    dependencies:
+      '@kubernetes/client-node':
+        specifier: ~1.4.0
+        version: 1.4.0(bare-buffer@3.7.4)
+      '@winnode/core':
+        specifier: workspace:^
+        version: link:../core
+
   tools/connect:
     dependencies:
       '@winnode/core':
@@ -333,6 +348,9 @@ importers:
 
   tools/gather:
     dependencies:
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../cluster
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
@@ -354,6 +372,9 @@ importers:
 
   tools/kubeconfig:
     dependencies:
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../cluster
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
@@ -372,9 +393,9 @@ importers:
 
   tools/node:
     dependencies:
-      '@kubernetes/client-node':
-        specifier: ~1.4.0
-        version: 1.4.0(bare-buffer@3.7.4)
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../cluster
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
@@ -384,12 +405,12 @@ importers:
 
   tools/payload:
     dependencies:
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../cluster
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
-      '@winnode/node':
-        specifier: workspace:^
-        version: link:../node
       tar:
         specifier: ^7.5.24
         version: 7.5.24
@@ -399,6 +420,9 @@ importers:
 
   tools/preflight:
     dependencies:
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../cluster
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
@@ -408,6 +432,9 @@ importers:
 
   tools/render:
     dependencies:
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../cluster
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
@@ -417,9 +444,6 @@ importers:
       '@winnode/kubeconfig':
         specifier: workspace:^
         version: link:../kubeconfig
-      '@winnode/node':
-        specifier: workspace:^
-        version: link:../node
       '@winnode/payload':
         specifier: workspace:^
         version: link:../payload

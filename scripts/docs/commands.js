@@ -6,7 +6,7 @@ const tools = await (await load('@winnode/cli')).loadTools();
 const sharedFlags = {
   'Common flags': flagsOf({ changes: true, confirms: true }),
   'SSH flags': (await load('@winnode/connect/command')).sshFlags,
-  'Cluster flags': { ...(await load('@winnode/node/command')).clusterFlags, ...networkFlags },
+  'Cluster flags': { ...(await load('@winnode/cluster/command')).clusterFlags, ...networkFlags },
 };
 
 const link = (title, text = title) => `[${text}](#${title.toLowerCase().replaceAll(' ', '-')})`;

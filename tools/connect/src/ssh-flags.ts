@@ -1,4 +1,4 @@
-import type { Host } from '@winnode/core';
+import { withoutUndefined, type Host } from '@winnode/core';
 import type { CommandContext, FlagArguments } from '@winnode/core/cli';
 import type { ConnectOptions } from './options.js';
 
@@ -65,7 +65,7 @@ export function sshOptionsFrom(args: SshArguments, context: CommandContext): Con
     onProgress: context.onProgress,
     signal: context.signal,
   };
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
+  return withoutUndefined(options);
 }
 
 /** Logs in as the flags say, and closes the host when `work` ends. */

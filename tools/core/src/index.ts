@@ -1,5 +1,6 @@
 export { coreError, errorCatalog, toWinnodeError, type CoreErrorCode } from './error-catalog.js';
 export * from './errors.js';
+export * from './fields.js';
 export * from './hash.js';
 export { createHost } from './host/create-host.js';
 export * from './host/host.js';

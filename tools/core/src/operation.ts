@@ -8,13 +8,20 @@ export interface Logger {
   warn(message: string): unknown;
 }
 
+interface OfStep {
+  host: string;
+  step: string;
+  /** For programs: the stable id of the fleet's step that this belongs to. */
+  stepId?: string;
+}
+
 export type ProgressEvent =
-  | { type: 'step-started'; host: string; step: string }
-  | { type: 'step-done'; host: string; step: string; elapsedMs: number }
-  | { type: 'step-failed'; host: string; step: string; elapsedMs: number }
+  | (OfStep & { type: 'step-started' })
+  | (OfStep & { type: 'step-done'; elapsedMs: number })
+  | (OfStep & { type: 'step-failed'; elapsedMs: number })
   /** What a step is doing or waiting for. */
-  | { type: 'detail'; host: string; step: string; message: string }
-  | { type: 'bytes'; host: string; step: string; done: number; total: number }
+  | (OfStep & { type: 'detail'; message: string })
+  | (OfStep & { type: 'bytes'; done: number; total: number })
   | { type: 'host-done'; host: string; ok: boolean; summary: string };
 
 /** What every library function takes. */

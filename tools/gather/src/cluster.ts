@@ -1,11 +1,5 @@
-import {
-  apiPath,
-  summarizeNode,
-  type Cluster,
-  type KubeNode,
-  type KubePod,
-  type NodeSummary,
-} from '@winnode/node';
+import { apiPath, type Cluster, type KubeNode, type KubePod } from '@winnode/cluster';
+import { summarizeNode, type NodeSummary } from '@winnode/node';
 import type { Collection } from './collection.js';
 
 interface Csr {

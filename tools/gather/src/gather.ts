@@ -1,5 +1,6 @@
 import { access, constants, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import type { Cluster } from '@winnode/cluster';
 import {
   coreError,
   normalizeWindowsPath,
@@ -8,7 +9,7 @@ import {
   type Host,
   type OperationOptions,
 } from '@winnode/core';
-import { checkNodeName, type Cluster } from '@winnode/node';
+import { checkNodeName } from '@winnode/node';
 import { packArchive, type ArchiveFile } from './archive.js';
 import { likelyCauses } from './causes.js';
 import { collectCluster, type ClusterFindings } from './cluster.js';

@@ -1,5 +1,6 @@
+import type { Cluster, KubeSecret } from '@winnode/cluster';
 import { coreError, isWinnodeError, type ChangeOptions, type OperationOptions } from '@winnode/core';
-import { checkNodeName, type Cluster, type KubeSecret } from '@winnode/node';
+import { checkNodeName } from '@winnode/node';
 import { apiServerOf } from './cluster.js';
 import type { ApiServer, TokenCredentials } from './credentials.js';
 import { kubeconfigError } from './errors.js';

@@ -1,5 +1,5 @@
+import { apiPath, type Cluster, type KubeConfigMap, type KubeSecret } from '@winnode/cluster';
 import { coreError, isWinnodeError, sleep, type OperationOptions } from '@winnode/core';
-import { apiPath, type Cluster, type KubeConfigMap, type KubeSecret } from '@winnode/node';
 import { readCa } from './certificates.js';
 import { normalizeServer, type ApiServer, type TokenCredentials } from './credentials.js';
 import { clusterInfoPath } from './discovery.js';

@@ -1,4 +1,4 @@
-import type { KubeSecret } from '@winnode/node';
+import type { KubeSecret } from '@winnode/cluster';
 import { fromBase64 } from './file.js';
 
 export const secretsPath = '/api/v1/namespaces/kube-system/secrets';

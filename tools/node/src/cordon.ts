@@ -1,6 +1,5 @@
+import { retryOnConflict, type Cluster } from '@winnode/cluster';
 import type { ChangeOptions } from '@winnode/core';
-import type { Cluster } from './client/types.js';
-import { retryOnConflict } from './polling.js';
 import { cordonAnnotation, requireNode, summarizeNode } from './summary.js';
 import { patchNode } from './update.js';
 

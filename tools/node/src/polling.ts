@@ -47,19 +47,6 @@ export function detailReporter(
   };
 }
 
-const maxConflicts = 8;
-
-/** For a read followed by a write that names the version read. */
-export async function retryOnConflict<Result>(work: () => Promise<Result>): Promise<Result> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await work();
-    } catch (error) {
-      if (attempt === maxConflicts || !isWinnodeError(error, 'API_CONFLICT')) throw error;
-    }
-  }
-}
-
 export function shortList(items: readonly string[], separator = ', ', limit = 5): string {
   const rest = items.length > limit ? [`and ${items.length - limit} more`] : [];
   return [...items.slice(0, limit), ...rest].join(separator);

@@ -1,5 +1,5 @@
+import { apiPath, type Cluster, type KubeNode } from '@winnode/cluster';
 import { printable, type OperationOptions } from '@winnode/core';
-import { apiPath, type Cluster, type KubeNode } from './client/types.js';
 import { nodeError } from './errors.js';
 import { checkNodeName } from './names.js';
 

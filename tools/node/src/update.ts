@@ -1,7 +1,6 @@
+import { retryOnConflict, type Cluster, type KubeNode } from '@winnode/cluster';
 import { coreError, type ChangeOptions } from '@winnode/core';
-import type { Cluster, KubeNode } from './client/types.js';
 import { checkKey, checkValue, quoted } from './names.js';
-import { retryOnConflict } from './polling.js';
 import {
   fieldManager,
   nodePath,

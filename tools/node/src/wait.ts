@@ -1,5 +1,5 @@
+import type { Cluster } from '@winnode/cluster';
 import { formatDuration } from '@winnode/core';
-import type { Cluster } from './client/types.js';
 import { nodeError } from './errors.js';
 import { detailReporter, pollUntil, type WaitingOptions } from './polling.js';
 import { describeCondition, getNode, type NodeSummary } from './summary.js';

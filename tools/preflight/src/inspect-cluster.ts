@@ -1,5 +1,5 @@
+import { checkAccess, type Cluster, type Right } from '@winnode/cluster';
 import { isWinnodeError, type OperationOptions } from '@winnode/core';
-import { checkAccess, type Cluster, type Right } from '@winnode/node';
 
 /** A part is undefined where the caller has no right to read it. */
 export interface ClusterInspection {

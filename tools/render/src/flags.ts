@@ -1,4 +1,4 @@
-import { clusterFlags } from '@winnode/node/command';
+import { clusterFlags } from '@winnode/cluster/command';
 
 export const renderFlags = {
   facts: {

@@ -1,3 +1,4 @@
+import { withCluster } from '@winnode/cluster/command';
 import { count, type TextSource } from '@winnode/core';
 import {
   networkOptionsFrom,
@@ -6,7 +7,6 @@ import {
   type FlagArguments,
 } from '@winnode/core/cli';
 import { ignitionSourceFrom, resolveIgnition } from '@winnode/ignition';
-import { withCluster } from '@winnode/node/command';
 import { openPayload } from '@winnode/payload';
 import { discoverCluster } from './cluster/discover.js';
 import type { renderFlags } from './flags.js';

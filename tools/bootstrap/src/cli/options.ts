@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { sshOptionsFrom } from '@winnode/connect/command';
-import { coreError } from '@winnode/core';
+import { coreError, definedFields, withoutUndefined } from '@winnode/core';
 import { networkOptionsFrom, type CommandContext } from '@winnode/core/cli';
 import { ignitionSourceFrom } from '@winnode/ignition';
 import { drainOptionsFrom } from '@winnode/node/command';
 import { readInventory } from '../config/inventory.js';
 import { joinValuesFrom, plainOptions, readConfig, type ConfigOptions } from '../config/read-config.js';
-import { definedFields, withoutUndefined } from '../fields.js';
 import type { HostEntry } from '../fleet/options.js';
 import type { Arguments } from './flags.js';
 

@@ -3,16 +3,17 @@ import { dirname, join, resolve } from 'node:path';
 import type { ConnectOptions } from '@winnode/connect';
 import {
   coreError,
+  definedFields,
   labelOf,
   parseDuration,
   parseYaml,
   readText,
   validate,
+  withoutUndefined,
   type TextSource,
 } from '@winnode/core';
 import { ignitionSourceFrom } from '@winnode/ignition';
 import { nodeSettingsSchema, type NodeSettings } from '@winnode/render';
-import { definedFields, withoutUndefined } from '../fields.js';
 import type { DisruptionOptions, HostEntry, JoinValues, NodeOptions } from '../fleet/options.js';
 import { configSchema, type Config } from './schema.js';
 

@@ -1,9 +1,8 @@
 import { resolveTarget, type ConnectOptions } from '@winnode/connect';
-import { coreError, toWinnodeError, validate } from '@winnode/core';
+import { coreError, definedFields, toWinnodeError, validate, withoutUndefined } from '@winnode/core';
 import { checkFeatureSpec } from '@winnode/feature';
 import { nodeSettingsSchema } from '@winnode/render';
 import { bootstrapError } from '../errors.js';
-import { definedFields, withoutUndefined } from '../fields.js';
 import type { FleetOptions, HostEntry } from './options.js';
 
 export const maxHosts = 5000;

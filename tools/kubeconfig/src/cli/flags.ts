@@ -1,5 +1,5 @@
+import { clusterFlags } from '@winnode/cluster/command';
 import type { FlagArguments } from '@winnode/core/cli';
-import { clusterFlags } from '@winnode/node/command';
 
 export const flags = {
   server: { type: 'string', describe: "The API server's URL, or HOST:PORT" },

@@ -1,8 +1,8 @@
 import { access, constants, realpath, stat } from 'node:fs/promises';
 import { delimiter, dirname } from 'node:path';
+import { withCluster } from '@winnode/cluster/command';
 import { coreError, isWinnodeError, readText } from '@winnode/core';
 import type { CommandContext, CommandResult } from '@winnode/core/cli';
-import { withCluster } from '@winnode/node/command';
 import { deleteBootstrapTokens } from '../bootstrap-token.js';
 import { normalizeServer, type Credentials } from '../credentials.js';
 import { formatKubeconfig, parseCredentials, writeKubeconfig } from '../file.js';

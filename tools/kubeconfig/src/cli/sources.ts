@@ -1,7 +1,7 @@
+import { withCluster } from '@winnode/cluster/command';
 import { coreError, parseDuration } from '@winnode/core';
 import { networkOptionsFrom, type CommandContext } from '@winnode/core/cli';
 import { checkNodeName } from '@winnode/node';
-import { withCluster } from '@winnode/node/command';
 import { findBootstrapToken, mintBootstrapToken } from '../bootstrap-token.js';
 import { inspectCertificates } from '../certificates.js';
 import { credentialsFromSecret, openShiftCredentials } from '../cluster.js';

@@ -1,5 +1,5 @@
+import type { Cluster } from '@winnode/cluster';
 import type { ChangeOptions } from '@winnode/core';
-import type { Cluster } from '../client/types.js';
 import { getNode, requireNode, summarizeNode, type NodeSummary } from '../summary.js';
 import { updateNode } from '../update.js';
 import { addressKey, checkIdentity, type NodeIdentity } from './identity.js';

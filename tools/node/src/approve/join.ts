@@ -1,5 +1,5 @@
+import type { Cluster, KubeCsr } from '@winnode/cluster';
 import { isWinnodeError, withDeadline, type ChangeOptions, type WinnodeError } from '@winnode/core';
-import type { Cluster, KubeCsr } from '../client/types.js';
 import { nodeError } from '../errors.js';
 import { detailReporter, pollUntil, shortList, type WaitingOptions } from '../polling.js';
 import { getNode, type NodeSummary } from '../summary.js';

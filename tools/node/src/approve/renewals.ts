@@ -1,5 +1,5 @@
+import type { Cluster, KubeNode } from '@winnode/cluster';
 import { isWinnodeError, sleep, type ChangeOptions } from '@winnode/core';
-import type { Cluster, KubeNode } from '../client/types.js';
 import { quoted } from '../names.js';
 import { summarizeNode } from '../summary.js';
 import { joinRecordLabel, readJoinRecord } from './join-record.js';

@@ -1,5 +1,5 @@
+import { apiPath, type Cluster, type KubeCsr } from '@winnode/cluster';
 import { isWinnodeError, type ChangeOptions } from '@winnode/core';
-import { apiPath, type Cluster, type KubeCsr } from '../client/types.js';
 import type { CertificateRequest } from './pkcs10.js';
 import { kindOf, nodeNameIn, type RequestKind } from './rules.js';
 

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
+import type { KubeCsr } from '@winnode/cluster';
 import { clientSigner, servingSigner } from '../access.js';
-import type { KubeCsr } from '../client/types.js';
 import { quoted } from '../names.js';
 import { shortList } from '../polling.js';
 import { addressKey } from './identity.js';

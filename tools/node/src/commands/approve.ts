@@ -1,5 +1,5 @@
+import { clusterFlags } from '@winnode/cluster/command';
 import { defineCommand } from '@winnode/core/cli';
-import { clusterFlags } from './cluster.js';
 
 export const approveFlags = {
   address: { type: 'list', describe: "One of the host's own IP addresses or DNS names" },

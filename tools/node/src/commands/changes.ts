@@ -1,5 +1,7 @@
+import { clusterFlags } from '@winnode/cluster/command';
 import { defineCommand, type CommandContext, type CommandResult } from '@winnode/core/cli';
-import { clusterFlags, namePositional, withCluster } from './cluster.js';
+import { changeNode } from './change-node.js';
+import { namePositional } from './name.js';
 
 function outcome(name: string, state: string, changed: boolean, { dryRun }: CommandContext): CommandResult {
   const verb = dryRun ? 'would be' : 'is';
@@ -29,8 +31,11 @@ export const labelCommand = defineCommand({
       import('../update.js'),
     ]);
     const wanted = updateFromWords(args);
-    const { changed, changes } = await withCluster(args, context, (cluster) =>
-      updateNode(cluster, args.name, wanted, context),
+    const { changed, changes } = await changeNode(
+      args,
+      context,
+      (cluster) => updateNode(cluster, args.name, wanted, context),
+      (result) => ({ reason: 'Updated', message: `winnode node label: ${result.changes.join(', ')}` }),
     );
     const lines = changes.map((change) => `${args.name}: ${context.dryRun ? 'would ' : ''}${change}`);
     return {
@@ -50,8 +55,11 @@ export const cordonCommand = defineCommand({
   examples: ['winnode node cordon win-1'],
   async run(args, context) {
     const { cordonNode } = await import('../cordon.js');
-    const { changed } = await withCluster(args, context, (cluster) =>
-      cordonNode(cluster, args.name, context),
+    const { changed } = await changeNode(
+      args,
+      context,
+      (cluster) => cordonNode(cluster, args.name, context),
+      () => ({ reason: 'Cordoned', message: 'winnode node cordon: new pods are kept off' }),
     );
     return outcome(args.name, 'cordoned', changed, context);
   },
@@ -66,8 +74,11 @@ export const uncordonCommand = defineCommand({
   examples: ['winnode node uncordon win-1'],
   async run(args, context) {
     const { uncordonNode } = await import('../cordon.js');
-    const { changed } = await withCluster(args, context, (cluster) =>
-      uncordonNode(cluster, args.name, context),
+    const { changed } = await changeNode(
+      args,
+      context,
+      (cluster) => uncordonNode(cluster, args.name, context),
+      () => ({ reason: 'Uncordoned', message: 'winnode node uncordon: new pods are let on' }),
     );
     return outcome(args.name, 'schedulable', changed, context);
   },
@@ -84,10 +95,15 @@ export const deleteCommand = defineCommand({
   examples: ['winnode node delete win-1 --yes'],
   async run(args, context) {
     const { deleteNode } = await import('../update.js');
-    const { changed } = await withCluster(args, context, async (cluster) => {
-      if (!context.dryRun) await context.confirm(`Delete Node ${args.name} from ${cluster.server}?`);
-      return deleteNode(cluster, args.name, context);
-    });
+    const { changed } = await changeNode(
+      args,
+      context,
+      async (cluster) => {
+        if (!context.dryRun) await context.confirm(`Delete Node ${args.name} from ${cluster.server}?`);
+        return deleteNode(cluster, args.name, context);
+      },
+      () => ({ reason: 'Deleted', message: 'winnode node delete: the Node is deleted' }),
+    );
     return outcome(args.name, 'gone', changed, context);
   },
 });

@@ -1,5 +1,6 @@
+import { clusterFlags, withCluster } from '@winnode/cluster/command';
 import { defineCommand } from '@winnode/core/cli';
-import { clusterFlags, namePositional, withCluster } from './cluster.js';
+import { namePositional } from './name.js';
 
 export const waitCommand = defineCommand({
   name: 'node wait',

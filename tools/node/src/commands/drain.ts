@@ -1,6 +1,10 @@
+import type { Cluster } from '@winnode/cluster';
+import { clusterFlags } from '@winnode/cluster/command';
+import { count, messageOf } from '@winnode/core';
 import { defineCommand, type FlagArguments } from '@winnode/core/cli';
-import type { DrainOptions } from '../drain/drain.js';
-import { clusterFlags, namePositional, withCluster } from './cluster.js';
+import type { DrainOptions, DrainResult } from '../drain/drain.js';
+import { changeNode } from './change-node.js';
+import { namePositional } from './name.js';
 
 /** Without --force, which means more than this to some commands that drain. */
 export const drainFlags = {
@@ -30,6 +34,28 @@ export function drainOptionsFrom(args: FlagArguments<typeof drainFlags>): DrainO
   };
 }
 
+/** A dry run comes first, so that a pod under two budgets is refused before the node is cordoned. */
+async function tryThenDrain(cluster: Cluster, name: string, options: DrainOptions): Promise<DrainResult> {
+  const [{ drainNode }, { recordNodeEvent }] = await Promise.all([
+    import('../drain/drain.js'),
+    import('../event.js'),
+  ]);
+  const planned = await drainNode(cluster, name, { ...options, dryRun: true });
+  if (options.dryRun) return planned;
+  try {
+    return await drainNode(cluster, name, options);
+  } catch (error) {
+    const message = `winnode node drain: ${messageOf(error)}`;
+    await recordNodeEvent(cluster, name, {
+      type: 'Warning',
+      reason: 'DrainFailed',
+      message,
+      logger: options.logger,
+    });
+    throw error;
+  }
+}
+
 export const drainCommand = defineCommand({
   name: 'node drain',
   summary: 'Cordon a node and evict its pods',
@@ -43,10 +69,15 @@ export const drainCommand = defineCommand({
   changes: true,
   examples: ['winnode node drain win-1 --ignore-daemonsets --timeout 15m'],
   async run(args, context) {
-    const { drainNode } = await import('../drain/drain.js');
     const options = { ...context, ...drainOptionsFrom(args), force: args.force };
-    const { changed, ...data } = await withCluster(args, context, (cluster) =>
-      drainNode(cluster, args.name, options),
+    const { changed, ...data } = await changeNode(
+      args,
+      context,
+      (cluster) => tryThenDrain(cluster, args.name, options),
+      ({ evicted }) => ({
+        reason: 'Drained',
+        message: `winnode node drain: evicted ${count(evicted.length, 'pod')}`,
+      }),
     );
     const lines = [
       ...data.evicted.map((pod) => `${context.dryRun ? 'Would evict' : 'Evicted'} ${pod}.`),

@@ -1,12 +1,11 @@
-import { coreError, count, labelOf, parseYaml, readText } from '@winnode/core';
+import { withCluster } from '@winnode/cluster/command';
+import { coreError, count, isMapping, labelOf, parseYaml, readText } from '@winnode/core';
 import type { CommandContext, CommandResult, FlagArguments } from '@winnode/core/cli';
 import { checkIdentity, identityFromFacts, type NodeIdentity } from '../approve/identity.js';
 import { approveNode, notServedError, refusalsFor } from '../approve/join.js';
 import { approveRenewals, watchRenewals } from '../approve/renewals.js';
 import { describeDecision, type Decision } from '../approve/requests.js';
-import { isMapping } from '../client/kubeconfig-files.js';
 import type { approveFlags } from './approve.js';
-import { withCluster } from './cluster.js';
 
 type Arguments = FlagArguments<typeof approveFlags> & { name: string | undefined };
 

@@ -1,17 +1,21 @@
-import { count, formatDuration, isWinnodeError, printable } from '@winnode/core';
-import { apiPath, type Cluster, type KubePod } from '../client/types.js';
+import type { Cluster, KubePod } from '@winnode/cluster';
+import { count, formatDuration, isWinnodeError } from '@winnode/core';
 import { cordonNode, type CordonOptions, type CordonResult } from '../cordon.js';
 import { nodeError } from '../errors.js';
 import { checkNodeName } from '../names.js';
 import { detailReporter, pollUntil, shortList, type WaitingOptions } from '../polling.js';
+import { evict, type EvictionAnswer, type EvictOptions } from './evict.js';
 import { planDrain, podName, type DrainPlan, type DrainRules } from './plan.js';
 
-export interface DrainOptions extends DrainRules, CordonOptions, WaitingOptions {
-  /** The default is each pod's own. */
-  gracePeriodSeconds?: number;
+export interface DrainOptions extends DrainRules, CordonOptions, EvictOptions, WaitingOptions {
   podSelector?: string;
-  /** Deletes pods instead, which no disruption budget can hold back. */
-  disableEviction?: boolean;
+}
+
+export interface DrainPreview {
+  /** One line for each kind of pod that stops the drain. */
+  refusals: string[];
+  /** One line for each pod that a disruption budget holds back now. A drain waits for those. */
+  heldBack: string[];
 }
 
 export interface DrainResult extends CordonResult {
@@ -22,39 +26,65 @@ export interface DrainResult extends CordonResult {
 
 const askAgainMs = 1000;
 
-async function inspect(cluster: Cluster, name: string, options: DrainOptions): Promise<DrainPlan> {
+const severalBudgetsHint =
+  'Change the selectors so that one budget matches each pod (see `kubectl get pdb -A`), or pass --disable-eviction.';
+
+const heldBackLine = (pod: KubePod, budget: string): string => `${podName(pod)} is held back: ${budget}`;
+
+async function readPlan(cluster: Cluster, name: string, options: DrainOptions): Promise<DrainPlan> {
   const query = { fieldSelector: `spec.nodeName=${name}`, labelSelector: options.podSelector };
   const pods = await cluster.list<KubePod>('/api/v1/pods', { query, signal: options.signal });
-  const plan = planDrain(pods, options, Date.now());
-  if (plan.refusals.length === 0) return plan;
-  throw nodeError('DRAIN_REFUSED', [`Node ${name} was not drained.`, ...plan.refusals].join('\n'));
+  return planDrain(pods, options, Date.now());
 }
 
-/** Gives the words of a disruption budget that holds the pod back. */
-async function evict(cluster: Cluster, pod: KubePod, options: DrainOptions): Promise<string | undefined> {
-  const { name = '', namespace = '', uid } = pod.metadata ?? {};
-  const { gracePeriodSeconds, signal } = options;
-  const path = apiPath`/api/v1/namespaces/${namespace}/pods/${name}`;
-  // The uid spares a StatefulSet's replacement, which has the same name on another node.
-  const deleteOptions = { gracePeriodSeconds, preconditions: { uid } };
-  const eviction = {
-    apiVersion: 'policy/v1',
-    kind: 'Eviction',
-    metadata: { name, namespace },
-    deleteOptions,
+function budgetRefusals(answers: readonly EvictionAnswer[]): string[] {
+  const names = answers.filter(({ severalBudgets }) => severalBudgets).map(({ pod }) => podName(pod));
+  if (names.length === 0) return [];
+  return [`Pods under more than one disruption budget, which Kubernetes cannot evict: ${shortList(names)}`];
+}
+
+function refuseIfAny(name: string, refusals: readonly string[], hint?: string): void {
+  if (refusals.length === 0) return;
+  throw nodeError('DRAIN_REFUSED', [`Node ${name} was not drained.`, ...refusals].join('\n'), { hint });
+}
+
+async function inspect(cluster: Cluster, name: string, options: DrainOptions): Promise<DrainPlan> {
+  const plan = await readPlan(cluster, name, options);
+  refuseIfAny(name, plan.refusals);
+  return plan;
+}
+
+/** What the server would answer. A reader may not ask, and a webhook may refuse dry runs: neither tells anything. */
+async function tryEvictions(
+  cluster: Cluster,
+  plan: DrainPlan,
+  options: DrainOptions,
+): Promise<EvictionAnswer[]> {
+  if (options.disableEviction) return [];
+  return Promise.all(
+    plan.evict.map((pod) =>
+      evict(cluster, pod, { ...options, dryRun: true }).catch((error: unknown) => {
+        if (!isWinnodeError(error, 'API_FORBIDDEN', 'API_FAILED')) throw error;
+        options.logger?.debug(`Could not try the eviction of ${podName(pod)}. ${error.message}`);
+        return { pod };
+      }),
+    ),
+  );
+}
+
+/** What would stop or delay a drain that began now. It changes nothing. */
+export async function previewDrain(
+  cluster: Cluster,
+  name: string,
+  options: DrainOptions = {},
+): Promise<DrainPreview> {
+  checkNodeName(name);
+  const plan = await readPlan(cluster, name, options);
+  const answers = await tryEvictions(cluster, plan, options);
+  return {
+    refusals: [...plan.refusals, ...budgetRefusals(answers)],
+    heldBack: answers.flatMap(({ pod, budget }) => (budget ? [heldBackLine(pod, budget)] : [])),
   };
-  try {
-    if (options.disableEviction) await cluster.delete(path, { signal, body: deleteOptions });
-    else await cluster.create(`${path}/eviction`, eviction, { signal });
-  } catch (error) {
-    if (!isWinnodeError(error)) throw error;
-    const { budget, cause } = error.details ?? {};
-    if (typeof budget === 'string') return printable(budget);
-    // A namespace that is being deleted refuses evictions, and removes its pods by itself.
-    if (cause !== 'NamespaceTerminating' && !['API_NOT_FOUND', 'API_CONFLICT'].includes(error.code))
-      throw error;
-  }
-  return undefined;
 }
 
 function emptyNode(cluster: Cluster, name: string, options: DrainOptions): Promise<string[]> {
@@ -66,15 +96,16 @@ function emptyNode(cluster: Cluster, name: string, options: DrainOptions): Promi
   function stateOf(pod: KubePod): string {
     const { uid, deletionTimestamp, finalizers = [] } = pod.metadata ?? {};
     const budget = deletionTimestamp ? undefined : asked.get(uid)?.budget;
-    if (budget) return `${podName(pod)} is held back: ${budget}`;
+    if (budget) return heldBackLine(pod, budget);
     return `${podName(pod)} is still stopping${finalizers.length > 0 ? `, held by ${finalizers.join(', ')}` : ''}`;
   }
 
-  async function ask(pod: KubePod, signal: AbortSignal): Promise<void> {
+  async function ask(pod: KubePod, signal: AbortSignal): Promise<EvictionAnswer> {
     const last = asked.get(pod.metadata?.uid);
-    if (last && (pod.metadata?.deletionTimestamp || performance.now() - last.at < askAgainMs)) return;
-    const budget = await evict(cluster, pod, { ...options, signal });
-    asked.set(pod.metadata?.uid, { name: podName(pod), at: performance.now(), budget });
+    if (last && (pod.metadata?.deletionTimestamp || performance.now() - last.at < askAgainMs)) return { pod };
+    const answer = await evict(cluster, pod, { ...options, signal });
+    asked.set(pod.metadata?.uid, { name: podName(pod), at: performance.now(), budget: answer.budget });
+    return answer;
   }
 
   function onTimeout(elapsedMs: number): never {
@@ -87,14 +118,18 @@ function emptyNode(cluster: Cluster, name: string, options: DrainOptions): Promi
     const pods = (await inspect(cluster, name, { ...options, signal })).evict;
     if (pods.length === 0) return [...asked.values()].map((pod) => pod.name).sort();
     remaining = pods.map(stateOf);
-    await Promise.all(pods.map((pod) => ask(pod, signal)));
+    const answers = await Promise.all(pods.map((pod) => ask(pod, signal)));
+    refuseIfAny(name, budgetRefusals(answers), severalBudgetsHint);
     remaining = pods.map(stateOf).sort((a, b) => Number(b.includes(' held ')) - Number(a.includes(' held ')));
     report(shortList(remaining, '; ', 1));
     return undefined;
   });
 }
 
-/** Cordons the node and evicts its pods. A refusal comes before any change. The deadline defaults to ten minutes. */
+/**
+ * Cordons the node and evicts its pods. A refusal comes before any change, except that a pod under two budgets
+ * shows only at its eviction, or in a dry run. The deadline defaults to ten minutes.
+ */
 export async function drainNode(
   cluster: Cluster,
   name: string,
@@ -102,6 +137,8 @@ export async function drainNode(
 ): Promise<DrainResult> {
   checkNodeName(name);
   const plan = await inspect(cluster, name, options);
+  if (options.dryRun)
+    refuseIfAny(name, budgetRefusals(await tryEvictions(cluster, plan, options)), severalBudgetsHint);
   const { changed, cordonedBefore } = await cordonNode(cluster, name, options);
   const evicted = options.dryRun ? plan.evict.map(podName) : await emptyNode(cluster, name, options);
   return {

@@ -1,4 +1,4 @@
-import type { KubePod } from '../client/types.js';
+import type { KubePod } from '@winnode/cluster';
 import { shortList } from '../polling.js';
 
 /** These mean what kubectl's flags of the same names do, and are off by default. */

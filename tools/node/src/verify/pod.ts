@@ -1,5 +1,5 @@
+import type { KubePod } from '@winnode/cluster';
 import { coreError, printable } from '@winnode/core';
-import type { KubePod } from '../client/types.js';
 import { isDnsName, quoted } from '../names.js';
 import type { NodeSummary } from '../summary.js';
 

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { apiPath, type Cluster, type KubePod } from '@winnode/cluster';
 import { formatDuration, isWinnodeError, messageOf, withDeadline, type ChangeOptions } from '@winnode/core';
-import { apiPath, type Cluster, type KubePod } from '../client/types.js';
 import { nodeError } from '../errors.js';
 import { detailReporter, pollUntil, type WaitingOptions } from '../polling.js';
 import { requireNode, summarizeNode } from '../summary.js';

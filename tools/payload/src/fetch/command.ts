@@ -1,5 +1,5 @@
+import { clusterFlags } from '@winnode/cluster/command';
 import { defineCommand, type FlagArguments } from '@winnode/core/cli';
-import { clusterFlags } from '@winnode/node/command';
 import { optionalParts } from './parts.js';
 
 const flags = {

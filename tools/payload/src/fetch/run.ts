@@ -1,6 +1,6 @@
+import { withCluster } from '@winnode/cluster/command';
 import { coreError, count, ExitCode, isWinnodeError } from '@winnode/core';
 import { networkOptionsFrom, type CommandContext, type CommandResult } from '@winnode/core/cli';
-import { withCluster } from '@winnode/node/command';
 import type { FetchArguments } from './command.js';
 import { fetchPayload } from './fetch.js';
 

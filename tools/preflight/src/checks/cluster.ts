@@ -1,5 +1,6 @@
+import { describeRight } from '@winnode/cluster';
 import { isWinnodeError } from '@winnode/core';
-import { checkNodeName, describeRight } from '@winnode/node';
+import { checkNodeName } from '@winnode/node';
 import { error, ok, unchecked, warning, type Check, type Finding } from './check.js';
 
 const networkPlugins = /calico|flannel|antrea|ovn|azure|cilium|cni|sdn|overlay/i;

@@ -1,5 +1,5 @@
+import type { Cluster } from '@winnode/cluster';
 import { coreError, parseHttpUrl } from '@winnode/core';
-import type { Cluster } from '@winnode/node';
 import type { ClusterInfo, DiscoverOptions } from './cluster-info.js';
 import { discoverKubeadm } from './kubeadm.js';
 

@@ -1,5 +1,5 @@
+import type { Cluster, KubeConfigMap } from '@winnode/cluster';
 import { isWinnodeError, parseYaml, validate } from '@winnode/core';
-import type { Cluster, KubeConfigMap } from '@winnode/node';
 import { z } from 'zod';
 import { renderError } from '../errors.js';
 import type { ClusterInfo, DiscoverOptions } from './cluster-info.js';

@@ -1,6 +1,6 @@
 // The fields that winnode reads of OpenShift's own resources.
+import type { Cluster } from '@winnode/cluster';
 import type { ProxySettings } from '@winnode/core';
-import type { Cluster } from '@winnode/node';
 import { renderError } from '../errors.js';
 
 export const configApi = '/apis/config.openshift.io/v1';

@@ -1,5 +1,5 @@
+import type { Cluster } from '@winnode/cluster';
 import { messageOf } from '@winnode/core';
-import type { Cluster } from '@winnode/node';
 import { renderError } from '../errors.js';
 import { splitCertificates } from '../load-settings.js';
 import type { MirrorRule } from '../settings.js';

@@ -1,7 +1,7 @@
+import { apiPath, type Cluster } from '@winnode/cluster';
 import { parseYaml } from '@winnode/core';
 import { kubeletArguments, resolveIgnition, type Ignition } from '@winnode/ignition';
 import { credentialsFromIgnition, openShiftCredentials } from '@winnode/kubeconfig';
-import { apiPath, type Cluster } from '@winnode/node';
 import { parsePullSecret } from '../pull-secret.js';
 import { isObject } from '../values.js';
 import type { ClusterInfo, DiscoverOptions } from './cluster-info.js';

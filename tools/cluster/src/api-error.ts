@@ -1,5 +1,5 @@
 import { printable, type WinnodeError } from '@winnode/core';
-import { nodeError, type NodeErrorCode } from '../errors.js';
+import { clusterError, type ClusterErrorCode } from './errors.js';
 
 export interface ApiResponse {
   status: number;
@@ -14,7 +14,7 @@ interface Status {
 }
 
 const maxQuoted = 400;
-const codeByStatus: Readonly<Record<number, NodeErrorCode>> = {
+const codeByStatus: Readonly<Record<number, ClusterErrorCode>> = {
   403: 'API_FORBIDDEN',
   404: 'API_NOT_FOUND',
   409: 'API_CONFLICT',
@@ -41,11 +41,11 @@ export function apiError(server: string, request: string, response: ApiResponse)
   const cause = (response.body as Status | undefined)?.details?.causes?.[0]?.reason;
   const details = { status, cause, budget: budgetRefusalOf(response) };
   if (status === 401) {
-    return nodeError('API_UNAUTHORIZED', `The API server ${server} refused the credential.`, { details });
+    return clusterError('API_UNAUTHORIZED', `The API server ${server} refused the credential.`, { details });
   }
   const message =
     response.body === undefined
       ? `${server} answered ${request} with status ${status} and no JSON, so it may not be an API server.`
       : `The API server refused ${request}: ${serverWords(response)}.`;
-  return nodeError(codeByStatus[status] ?? 'API_FAILED', message, { details });
+  return clusterError(codeByStatus[status] ?? 'API_FAILED', message, { details });
 }

@@ -1,5 +1,5 @@
 import { networkFlags, networkOptionsFrom, type CommandContext, type FlagArguments } from '@winnode/core/cli';
-import type { Cluster } from '../client/types.js';
+import type { Cluster } from './types.js';
 
 export const clusterFlags = {
   kubeconfig: {
@@ -16,7 +16,7 @@ export async function withCluster<Result>(
   { logger, signal }: CommandContext,
   work: (cluster: Cluster) => Promise<Result>,
 ): Promise<Result> {
-  const { openCluster } = await import('../client/open-cluster.js');
+  const { openCluster } = await import('./open-cluster.js');
   const kubeconfig = args.kubeconfig === undefined ? undefined : { path: args.kubeconfig };
   const cluster = await openCluster(
     { kubeconfig, context: args.context },
@@ -28,5 +28,3 @@ export async function withCluster<Result>(
     await cluster.close();
   }
 }
-
-export const namePositional = { name: { describe: "The Node's name" } } as const;

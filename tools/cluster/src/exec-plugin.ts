@@ -1,10 +1,10 @@
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 // The package's main entry loads every API model, which takes over half a second.
 import { ExecAuth } from '@kubernetes/client-node/dist/exec_auth.js';
-import { messageOf, printable, raceAbort, systemCodeOf, throwIfAborted } from '@winnode/core';
-import { nodeError } from '../errors.js';
+import { isMapping, messageOf, printable, raceAbort, systemCodeOf, throwIfAborted } from '@winnode/core';
+import { clusterError } from './errors.js';
 import type { Credential } from './endpoint.js';
-import { isMapping, type KubeconfigEntry } from './kubeconfig-files.js';
+import type { KubeconfigEntry } from './kubeconfig-files.js';
 
 function reasonOf(cause: unknown): string {
   if (systemCodeOf(cause) === 'ENOENT') return 'it is not installed, or not on the PATH';
@@ -42,7 +42,7 @@ export function execPlugin(
       await raceAbort(auth.applyAuthentication({ name: 'user', exec }, filled), signal);
     } catch (cause) {
       throwIfAborted(signal);
-      throw nodeError(
+      throw clusterError(
         'CREDENTIAL_PLUGIN_FAILED',
         `The credential plugin ${command} failed: ${reasonOf(cause)}.`,
       );

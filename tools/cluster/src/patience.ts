@@ -6,7 +6,7 @@ import {
   type Logger,
   type WinnodeError,
 } from '@winnode/core';
-import { nodeError } from '../errors.js';
+import { clusterError } from './errors.js';
 import { budgetRefusalOf, serverWords, type ApiResponse } from './api-error.js';
 
 export interface Patience {
@@ -29,9 +29,9 @@ export function isPassingResponse(response: ApiResponse): boolean {
 
 function finalFailure(error: unknown): unknown {
   if (!isWinnodeError(error)) return error;
-  if (error.code === 'TLS_UNTRUSTED') return nodeError('API_UNTRUSTED', error.message, { cause: error });
+  if (error.code === 'TLS_UNTRUSTED') return clusterError('API_UNTRUSTED', error.message, { cause: error });
   return ['TLS_FAILED', 'HTTP_DNS_FAILED'].includes(error.code)
-    ? nodeError('API_UNREACHABLE', error.message, { cause: error })
+    ? clusterError('API_UNREACHABLE', error.message, { cause: error })
     : error;
 }
 
@@ -43,7 +43,7 @@ export async function rideOutOutage(
   const startedAt = performance.now();
   let problem: string | undefined;
   const gaveUp = (): WinnodeError =>
-    nodeError(
+    clusterError(
       'API_UNREACHABLE',
       `Gave up on the API server after ${formatDuration(performance.now() - startedAt)}. ${problem}`,
     );

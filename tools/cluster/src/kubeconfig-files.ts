@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { labelOf, parseYaml, readText, type TextSource } from '@winnode/core';
-import { nodeError } from '../errors.js';
+import { isMapping, labelOf, parseYaml, readText, type TextSource } from '@winnode/core';
+import { clusterError } from './errors.js';
 
 type Fields = Readonly<Record<string, unknown>>;
 
@@ -15,14 +15,10 @@ export interface KubeconfigFile {
 
 const serviceAccountFolder = '/var/run/secrets/kubernetes.io/serviceaccount';
 
-export function isMapping(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 async function readFile(source: TextSource): Promise<KubeconfigFile> {
   const label = labelOf(source, 'The kubeconfig');
   const fields = (await parseYaml(await readText(source, 'The kubeconfig'), label)) ?? {};
-  if (!isMapping(fields)) throw nodeError('CLUSTER_CONFIG_INVALID', `${label} is not a YAML mapping.`);
+  if (!isMapping(fields)) throw clusterError('CLUSTER_CONFIG_INVALID', `${label} is not a YAML mapping.`);
   return { label, fields, folder: 'path' in source ? dirname(resolve(source.path)) : process.cwd() };
 }
 
@@ -53,7 +49,7 @@ export async function readKubeconfigFiles(
   if (listed.length === 0 && env.KUBERNETES_SERVICE_HOST && existsSync(join(serviceAccountFolder, 'token'))) {
     return [podKubeconfig(env.KUBERNETES_SERVICE_HOST, env.KUBERNETES_SERVICE_PORT)];
   }
-  throw nodeError('CLUSTER_CONFIG_INVALID', `Found no kubeconfig at ${candidates.join(' or ')}.`);
+  throw clusterError('CLUSTER_CONFIG_INVALID', `Found no kubeconfig at ${candidates.join(' or ')}.`);
 }
 
 /** A context, cluster or user. Its errors name a field and never quote the value. */
@@ -69,7 +65,7 @@ export class KubeconfigEntry {
   }
 
   invalid(problem: string): Error {
-    return nodeError('CLUSTER_CONFIG_INVALID', `${this.#file.label}, ${this.#title}: ${problem}.`);
+    return clusterError('CLUSTER_CONFIG_INVALID', `${this.#file.label}, ${this.#title}: ${problem}.`);
   }
 
   text(field: string): string | undefined {
@@ -110,7 +106,7 @@ export function findEntry(
   const found = entries.find(({ entry }) => String(entry.name) === name);
   if (!found) {
     const known = entries.slice(0, 10).map(({ entry }) => String(entry.name));
-    throw nodeError(
+    throw clusterError(
       'CLUSTER_CONFIG_INVALID',
       `${labelOfAll(files)} has no ${kind} "${name}".${known.length > 0 ? ` It has ${known.join(', ')}.` : ''}`,
     );

@@ -1,14 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
-import { coreError, readText, type TextSource } from '@winnode/core';
-import { nodeError } from '../errors.js';
-import {
-  findEntry,
-  isMapping,
-  labelOfAll,
-  readKubeconfigFiles,
-  type KubeconfigEntry,
-} from './kubeconfig-files.js';
+import { coreError, isMapping, readText, type TextSource } from '@winnode/core';
+import { clusterError } from './errors.js';
+import { findEntry, labelOfAll, readKubeconfigFiles, type KubeconfigEntry } from './kubeconfig-files.js';
 
 export type ClusterSource =
   /** Undefined means KUBECONFIG, then ~/.kube/config, then the pod's service account. */
@@ -112,7 +106,7 @@ export async function resolveEndpoint(source: ClusterSource, env: NodeJS.Process
   const current = files.map(({ fields }) => fields['current-context']).find(Boolean);
   const contextName = source.context ?? (typeof current === 'string' ? current : undefined);
   if (!contextName) {
-    throw nodeError('CLUSTER_CONFIG_INVALID', `${labelOfAll(files)} has no current-context.`, {
+    throw clusterError('CLUSTER_CONFIG_INVALID', `${labelOfAll(files)} has no current-context.`, {
       hint: 'Check that the file is a kubeconfig, and name one of its contexts with --context.',
     });
   }

@@ -1,5 +1,8 @@
-// Options are laid over one another by spreading, where a field that is undefined would erase the one below.
+export function isMapping(value: unknown): value is Readonly<Record<string, unknown>> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
 
+/** Options are laid over one another by spreading, where a field that is undefined would erase the one below. */
 export function withoutUndefined<Value extends object>(value: Value): Partial<Value> {
   return Object.fromEntries(
     Object.entries(value).filter(([, field]) => field !== undefined),

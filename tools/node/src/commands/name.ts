@@ -1,0 +1,1 @@
+export const namePositional = { name: { describe: "The Node's name" } } as const;
