@@ -100,6 +100,10 @@ export class LabHost {
     return this.#sshd.bytesReceived;
   }
 
+  get openConnections(): number {
+    return this.#sshd.openConnections;
+  }
+
   get registry(): Registry {
     return this.machine.registry;
   }

@@ -62,6 +62,10 @@ export class Sshd {
     }));
   }
 
+  get openConnections(): number {
+    return this.#sockets.size;
+  }
+
   dropConnections(): void {
     for (const socket of this.#sockets) socket.reset();
   }
