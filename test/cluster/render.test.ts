@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,10 +6,10 @@ import { openCluster } from '@winnode/node';
 import { discoverCluster, renderNode } from '@winnode/render';
 import { tool } from '@winnode/render/command';
 import { readServiceFile } from '@winnode/service';
-import { findProgram } from '../../scripts/lab-programs.js';
 import { knownFields } from '../../tools/render/src/kubelet-facts.js';
 import { startCluster } from '../lab/cluster/index.js';
 import { makePayload } from '../lab/programs/index.js';
+import { useRealKubelet } from '../support/real-kubelet.js';
 import {
   facts,
   kubeadmPrograms,
@@ -70,39 +69,19 @@ describe('a kubeadm cluster', () => {
 });
 
 describe('the real kubelet', () => {
-  const nobody = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
+  const kubelet = useRealKubelet();
   // It gets this far only with good flags and a good config, and stops before it reaches any server.
   const accepted = 'unable to load bootstrap kubeconfig';
-  let home;
-
-  beforeAll(() => {
-    home = fs.mkdtempSync(join(tmpdir(), 'kubelet-'));
-    fs.chmodSync(home, 0o777);
-    // The checkout may be closed to other users.
-    fs.copyFileSync(findProgram('kubelet'), join(home, 'kubelet'));
-  });
-  afterAll(() => fs.rmSync(home, { recursive: true }));
 
   function judge(clusterInfo, programs, settings = {}) {
     const spec = renderNode({ cluster: clusterInfo, facts, payload: payloadOf(programs), settings });
     // On Linux a Windows path is a plain name in the working folder.
-    for (const path of ['C:\\k\\kubelet.conf', spec.paths.kubeletCa]) {
-      fs.writeFileSync(join(home, path), textOf(spec, path));
-      fs.chmodSync(join(home, path), 0o644);
-    }
+    for (const path of ['C:\\k\\kubelet.conf', spec.paths.kubeletCa]) kubelet.write(path, textOf(spec, path));
     const { args } = serviceOf(spec, 'kubelet');
     const flags = args
       .slice(args.indexOf('C:\\k\\kubelet.exe') + 1)
       .filter((flag) => !flag.startsWith('--windows-'));
-    const { stderr, error } = spawnSync(join(home, 'kubelet'), [...flags, `--root-dir=${home}`], {
-      ...nobody,
-      cwd: home,
-      env: {},
-      encoding: 'utf8',
-      timeout: 60_000,
-    });
-    if (error) throw error;
-    return stderr;
+    return kubelet.run(flags).stderr;
   }
 
   test.each(['kubeadm', 'openshift'])('accepts the config and the flags of a %s node', (profile) => {
@@ -139,22 +118,13 @@ describe('the real kubelet', () => {
     const fields = knownFields.map((field) => [field, durations.test(field) ? '0s' : null]);
     const config = { ...Object.fromEntries(fields), noSuchField: 1 };
     const header = { apiVersion: 'kubelet.config.k8s.io/v1beta1', kind: 'KubeletConfiguration' };
-    fs.writeFileSync(join(home, 'fields.json'), JSON.stringify({ ...config, ...header }));
-    fs.chmodSync(join(home, 'fields.json'), 0o644);
-    const flags = [
+    kubelet.write('fields.json', JSON.stringify({ ...config, ...header }));
+    const { stderr } = kubelet.run([
       '--config=fields.json',
       '--kubeconfig=new',
       '--bootstrap-kubeconfig=absent',
       '--cert-dir=pki',
-      `--root-dir=${home}`,
-    ];
-    const { stderr } = spawnSync(join(home, 'kubelet'), flags, {
-      ...nobody,
-      cwd: home,
-      env: {},
-      encoding: 'utf8',
-      timeout: 60_000,
-    });
+    ]);
     expect([...stderr.matchAll(/unknown field \W+(\w+)/g)].map(([, field]) => field)).toEqual([
       'noSuchField',
     ]);

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { findProgram } from '../../scripts/lab-programs.js';
@@ -25,8 +25,11 @@ export function prepareAccount(folder: string): Account {
   }
   const copies = join(folder, 'programs');
   mkdirSync(copies);
+  // The modes are set outright, since root's umask may close new files to others.
+  chmodSync(copies, 0o755);
   const copy = (path: string): string => {
     copyFileSync(path, join(copies, basename(path)));
+    chmodSync(join(copies, basename(path)), 0o755);
     return join(copies, basename(path));
   };
   const helpers = Object.entries({ SshdSessionPath: 'sshd-session', SshdAuthPath: 'sshd-auth' })
@@ -36,6 +39,7 @@ export function prepareAccount(folder: string): Account {
   new Set(libraries.match(/(?<==> )\S+\/\.\.\/lib\/\S+/g)).forEach(copy);
   writeFileSync(join(folder, 'passwd'), `tester:x:${unprivilegedId}:${unprivilegedId}::${folder}:/bin/sh\n`);
   writeFileSync(join(folder, 'group'), `tester:x:${unprivilegedId}:\n`);
+  for (const name of ['passwd', 'group']) chmodSync(join(folder, name), 0o644);
   const env = {
     LD_LIBRARY_PATH: copies,
     LD_PRELOAD: copy(findProgram('../lib/libnss_wrapper.so')),

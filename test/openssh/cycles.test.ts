@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -15,9 +15,8 @@ test('200 cycles of connect and inspect leave no handles and no memory behind', 
     'base64',
   );
   const marker = `$(echo "$6" | base64 -d | tr -d '\\0' | grep -Eo 'winnode[0-9a-f]{16}')`;
-  writeFileSync(join(bench.folder, 'powershell.exe'), `#!/bin/sh\necho "${marker}${reply}"\n`, {
-    mode: 0o755,
-  });
+  writeFileSync(join(bench.folder, 'powershell.exe'), `#!/bin/sh\necho "${marker}${reply}"\n`);
+  chmodSync(join(bench.folder, 'powershell.exe'), 0o755);
   const { target } = await bench.start({
     config: [`SetEnv HOME=${bench.folder} PATH=${bench.folder}:/usr/bin:/bin`],
   });

@@ -150,6 +150,9 @@ export class OpenSshBench {
       ...spawnOptions,
       stdio: ['ignore', 'ignore', 'pipe'],
     });
+    await once(child, 'spawn').catch((cause) => {
+      throw new Error(`sshd did not start as ${user}, who must be able to run ${sshd}.`, { cause });
+    });
     this.#processes.push(child);
     let log = '';
     child.stderr.on('data', (chunk) => (log += chunk));

@@ -1,9 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
-import { findProgram } from '../../../scripts/lab-programs.js';
+import { useRealKubelet } from '../../support/real-kubelet.js';
 import { waitFor } from '../cluster/wait.js';
 import { BareMachine, containerdArgs, installNode, kubeletArgs } from './bare-machine.js';
 import { loadProgram, makeExe, makeImageArchive, makePayload } from './index.js';
@@ -36,6 +35,8 @@ test('every exe of a payload loads, and other bytes do not', async () => {
 });
 
 describe('kubelet', () => {
+  const realKubelet = useRealKubelet();
+
   test.each([
     [{ cgroupsPerQOS: true }, [], 'CgroupsPerQOS'],
     [{ enforceNodeAllocatable: undefined }, [], 'EnforceNodeAllocatable'],
@@ -66,12 +67,8 @@ describe('kubelet', () => {
     '--pod-infra-container-image=x',
   ])('agrees with the real kubelet on %s', async (flag) => {
     // --help ends the real one right after it has read its flags.
-    const real = spawnSync(
-      findProgram('kubelet'),
-      [flag, '--help'],
-      process.getuid?.() === 0 ? { uid: 65534 } : {},
-    );
-    expect((await run('kubelet', [flag, '--version'])).code).toBe(real.status);
+    const real = realKubelet.run([flag, '--help']);
+    expect((await run('kubelet', [flag, '--version'])).code).toBe(real.code);
   });
 });
 
