@@ -1,6 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, test } from '@jest/globals';
+import { beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import {
   approveJoin,
   approveNode,
@@ -220,7 +220,6 @@ describe('renewals', () => {
 
   beforeAll(async () => {
     await f.addNode('old', { status: 'True' });
-    await recordJoin(f.admin, identity('old'));
     node = await asNode('old');
     const manifests = await readFile('examples/approve-renewals-cronjob.yaml', 'utf8');
     cronJobKubeconfig = await f.lab.serviceAccountKubeconfig({
@@ -231,6 +230,7 @@ describe('renewals', () => {
     cronJob = await f.open(cronJobKubeconfig);
     await waitFor('its rights', async () => (await checkAccess(cronJob, nodeRights.renew)).length === 0);
   });
+  beforeEach(() => recordJoin(f.admin, identity('old')));
 
   test("are approved by the example CronJob's command, with only its rights", async () => {
     const names = [await send(node, 'client', 'old'), await send(node, 'serving', 'old')];
@@ -282,5 +282,6 @@ describe('renewals', () => {
     await waitFor('the refusal', () => lines.some((line) => line.startsWith(`Left ${late} pending`)));
     stop.abort();
     expect(await watching).toEqual({ approved: 1 });
+    await f.write('DELETE', `${requests}/${late}`);
   });
 });

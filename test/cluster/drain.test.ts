@@ -1,7 +1,8 @@
-import { expect, test } from '@jest/globals';
-import { drainNode, getNode, nodeRights } from '@winnode/node';
+// Taking a node out of service: the drain, and the Lease that lets one run do so at a time.
+import { beforeEach, describe, expect, test } from '@jest/globals';
+import { drainNode, getNode, nodeRights, withRolloutLease } from '@winnode/node';
 import { waitFor } from '../lab/cluster/index.js';
-import { useCluster } from './node-fixture.js';
+import { loseNextAnswer, useCluster } from './node-fixture.js';
 
 const f = useCluster('kubeadm');
 const pods = '/api/v1/namespaces/default/pods';
@@ -109,4 +110,50 @@ test('a pod under two budgets fails at once', async () => {
   );
   const options = { force: true, disableEviction: true, gracePeriodSeconds: 0 };
   expect((await drainNode(f.admin, 'twice', options)).evicted).toEqual(['default/twice']);
+});
+
+describe('withRolloutLease', () => {
+  const lease = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/winnode-rollout';
+  const holder = async () => (await f.lab.get(lease)).spec.holderIdentity;
+  beforeEach(() => f.lab.request('DELETE', lease));
+
+  test('names a live holder to a second run, and is free afterwards', async () => {
+    const cluster = await f.withRights(nodeRights.rollout);
+    loseNextAnswer(f.lab);
+    const second = await withRolloutLease(cluster, { purpose: 'upgrade' }, () =>
+      withRolloutLease(cluster, { purpose: 'maintain' }, async () => 'overlapped').catch((error) => error),
+    );
+    expect(second).toMatchObject({ code: 'ROLLOUT_BUSY', message: expect.stringContaining('upgrade on ') });
+    expect(await holder()).toBeUndefined();
+  });
+
+  test("takes a dead run's lease, whatever that run's clock said", async () => {
+    const spec = {
+      holderIdentity: 'dead',
+      leaseDurationSeconds: 1,
+      renewTime: '2099-01-01T00:00:00.000000Z',
+    };
+    await f.lab.apply([
+      {
+        apiVersion: 'coordination.k8s.io/v1',
+        kind: 'Lease',
+        metadata: { namespace: 'kube-system', name: 'winnode-rollout' },
+        spec,
+      },
+    ]);
+    expect(await withRolloutLease(f.admin, { purpose: 'upgrade' }, holder)).toMatch(/^upgrade on /);
+  });
+
+  test('stops the work when another run takes over, and leaves that run its lease', async () => {
+    const reason = await withRolloutLease(
+      f.admin,
+      { purpose: 'upgrade', durationSeconds: 1 },
+      async (signal) => {
+        await f.write('PATCH', lease, { spec: { holderIdentity: 'another' } });
+        return waitFor('the abort', () => signal.reason);
+      },
+    );
+    expect(reason.code).toBe('ROLLOUT_LEASE_LOST');
+    expect(await holder()).toBe('another');
+  });
 });

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdir, mkdtemp, readdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { connect } from '@winnode/connect';
 import { gather } from '@winnode/gather';
 import { openCluster } from '@winnode/node';
@@ -109,6 +109,11 @@ beforeAll(async () => {
     });
   }
 });
+afterEach(async () => {
+  machine.setFault('constrained-language', false);
+  lab.cluster.setDown(0);
+  await machine.setOnline(true);
+});
 afterAll(async () => {
   await Promise.all([host?.close(), cluster?.close()]);
   await lab?.stop();
@@ -154,11 +159,10 @@ test('collects a broken node in one exec, names the causes, and holds no planted
 });
 
 test('reads files over SFTP where PowerShell is locked down, with no cluster', async () => {
-  await put('C:\\var\\log\\containerd\\containerd.log', 'failed to pull image');
+  await put('C:\\logs\\containerd\\containerd.log', 'failed to pull image');
   machine.setFault('constrained-language');
-  const hosts = [{ ...target, logFolders: ['C:\\var\\log\\containerd'] }];
+  const hosts = [{ ...target, logFolders: ['C:\\logs\\containerd'] }];
   const { files, summary } = await bundle({ hosts, clusterProblem: 'No kubeconfig.' });
-  machine.setFault('constrained-language', false);
   expect(files['win-1/files/C/k/kubelet.conf']).toBe('{"maxPods": 250}');
   expect(summary).toMatch(/An image cannot be pulled[^]*No kubeconfig[^]*The services.*Constrained/);
 });

@@ -37,8 +37,12 @@ test.each([
 test("the server written is the cluster's internal one", async () => {
   const apiServerInternalURI = 'https://api-int.example.com:6443';
   const path = '/apis/config.openshift.io/v1/infrastructures/cluster';
-  for (const target of [path, `${path}/status`])
-    await lab.request('PATCH', target, { status: { apiServerInternalURI } });
+  const setStatus = async (status) => {
+    for (const target of [path, `${path}/status`]) await lab.request('PATCH', target, { status });
+  };
+  const { status: original } = await lab.get(path);
+  await setStatus({ apiServerInternalURI });
   const { stdout } = await runBin('kubeconfig', ['--kubeconfig', lab.kubeconfig]);
+  await setStatus(original);
   expect(stdout).toContain(`server: ${apiServerInternalURI}\n`);
 });

@@ -61,8 +61,8 @@ function loseFirstAnswerTo(method) {
 }
 
 describe('kubectl authenticates with a kubeconfig made from', () => {
-  test('a token and a CA', async () => {
-    const path = join(dir, 'token.conf');
+  async function fromTokenAndCa(name) {
+    const path = join(dir, name);
     await kubeconfig(
       '--server',
       lab.server,
@@ -73,6 +73,11 @@ describe('kubectl authenticates with a kubeconfig made from', () => {
       '-o',
       path,
     );
+    return path;
+  }
+
+  test('a token and a CA', async () => {
+    const path = await fromTokenAndCa('token.conf');
     expect((await whoIs(path)).username).toBe(`system:bootstrap:${lab.join.token.slice(0, 6)}`);
     expect((await stat(path)).mode & 0o777).toBe(0o600);
   });
@@ -81,7 +86,7 @@ describe('kubectl authenticates with a kubeconfig made from', () => {
     const { server, token, caHash } = lab.join;
     const args = ['--server', new URL(server).host, '--ca-hash', caHash, '--token-file', '-'];
     const { stdout } = await runBin('kubeconfig', args, { input: `${token}\r\n` });
-    expect(stdout).toBe(await readFile(join(dir, 'token.conf'), 'utf8'));
+    expect(stdout).toBe(await readFile(await fromTokenAndCa('same.conf'), 'utf8'));
   });
 
   test('a CA and its key, and a second run keeps the certificate', async () => {

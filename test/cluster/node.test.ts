@@ -11,7 +11,6 @@ import {
   updateNode,
   verifyNode,
   waitForNode,
-  withRolloutLease,
 } from '@winnode/node';
 import { createAuthority, startProxy, waitFor } from '../lab/cluster/index.js';
 import { startWebServer } from '../support/web-server.js';
@@ -296,50 +295,5 @@ describe('verifyNode', () => {
     });
     await expect(verifying).rejects.toMatchObject({ code: 'CANCELLED' });
     expect(await podsOn('interrupted')).toEqual([]);
-  });
-});
-
-describe('withRolloutLease', () => {
-  const lease = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/winnode-rollout';
-  const holder = async () => (await f.lab.get(lease)).spec.holderIdentity;
-
-  test('names a live holder to a second run, and is free afterwards', async () => {
-    const cluster = await f.withRights(nodeRights.rollout);
-    loseNextAnswer(f.lab);
-    const second = await withRolloutLease(cluster, { purpose: 'upgrade' }, () =>
-      withRolloutLease(cluster, { purpose: 'maintain' }, async () => 'overlapped').catch((error) => error),
-    );
-    expect(second).toMatchObject({ code: 'ROLLOUT_BUSY', message: expect.stringContaining('upgrade on ') });
-    expect(await holder()).toBeUndefined();
-  });
-
-  test("takes a dead run's lease, whatever that run's clock said", async () => {
-    const spec = {
-      holderIdentity: 'dead',
-      leaseDurationSeconds: 1,
-      renewTime: '2099-01-01T00:00:00.000000Z',
-    };
-    await f.lab.apply([
-      {
-        apiVersion: 'coordination.k8s.io/v1',
-        kind: 'Lease',
-        metadata: { namespace: 'kube-system', name: 'winnode-rollout' },
-        spec,
-      },
-    ]);
-    expect(await withRolloutLease(f.admin, { purpose: 'upgrade' }, holder)).toMatch(/^upgrade on /);
-  });
-
-  test('stops the work when another run takes over, and leaves that run its lease', async () => {
-    const reason = await withRolloutLease(
-      f.admin,
-      { purpose: 'upgrade', durationSeconds: 1 },
-      async (signal) => {
-        await f.write('PATCH', lease, { spec: { holderIdentity: 'another' } });
-        return waitFor('the abort', () => signal.reason);
-      },
-    );
-    expect(reason.code).toBe('ROLLOUT_LEASE_LOST');
-    expect(await holder()).toBe('another');
   });
 });

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { connect, inspectFacts } from '@winnode/connect';
 import { nodeRights, openCluster } from '@winnode/node';
 import { inspectClusterForPreflight, inspectForPreflight, runChecks } from '@winnode/preflight';
@@ -13,6 +13,10 @@ beforeAll(async () => {
   [machine] = lab.hosts;
   host = await connect(machine.target, { ...machine.login, sshConfig: 'none' });
   reach = { apiServer: lab.cluster.server, ca: lab.cluster.caPem };
+});
+afterEach(async () => {
+  for (const name of machine.machine.faults.active) machine.setFault(name, false);
+  await machine.services.sc('delete', 'kubelet');
 });
 afterAll(async () => {
   await host?.close();
@@ -99,15 +103,14 @@ test('finds a taken port and a kubelet that something else installed', async () 
 test('a user who is no administrator still hears about the rest', async () => {
   machine.setFault('not-administrator');
   const { ports, 'api-server': apiServer } = await checkHost(reach);
-  machine.setFault('not-administrator', false);
   expect(ports).toMatchObject(finding('warning', /^Not checked/));
   expect(apiServer.status).toBe('ok');
 });
 
 test("takes the node's proxy, where that is the only way", async () => {
   const proxy = await startProxy({ dir: lab.dir, credentials: { user: 'me', password: 'open-sesame' } });
+  const release = proxy.guard(lab.cluster.listener);
   try {
-    proxy.guard(lab.cluster.listener);
     const [through, wrongPassword, direct] = await Promise.all([
       checkHost({ ...reach, proxy: proxy.url }),
       checkHost({ ...reach, proxy: proxy.url.replace('sesame', 'barley') }),
@@ -117,6 +120,7 @@ test("takes the node's proxy, where that is the only way", async () => {
     expect(wrongPassword['api-server']).toMatchObject(finding('error', /refused the credentials/));
     expect(direct['api-server'].status).not.toBe('ok');
   } finally {
+    release();
     await proxy.stop();
   }
 });

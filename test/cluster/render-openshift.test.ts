@@ -1,26 +1,42 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { resolveIgnition } from '@winnode/ignition';
 import { openCluster } from '@winnode/node';
 import { discoverCluster, renderNode } from '@winnode/render';
 import { startCluster, waitFor } from '../lab/cluster/index.js';
 import { facts, openshiftPrograms, payloadOf, serviceOf, textOf } from '../support/render-input.js';
 
+const network = '/apis/operator.openshift.io/v1/networks/cluster';
 const dir = mkdtempSync(join(tmpdir(), 'render-'));
 let cluster;
 let ignition;
+let originalNetwork;
 
 beforeAll(async () => {
   cluster = await startCluster({ dir, kind: 'openshift' });
   ignition = await resolveIgnition({ path: cluster.openshift.pointerFile }, { env: {} });
+  originalNetwork = (await cluster.get(network)).spec;
+});
+
+afterEach(async () => {
+  await setOverlay(null);
+  await cluster.request('PATCH', network, { spec: originalNetwork });
+  await setProxy({ httpsProxy: null, noProxy: null });
 });
 
 afterAll(async () => {
   await cluster?.stop();
   rmSync(dir, { recursive: true });
 });
+
+const setOverlay = (hybridOverlayConfig) =>
+  cluster.request('PATCH', network, {
+    spec: { defaultNetwork: { ovnKubernetesConfig: { hybridOverlayConfig } } },
+  });
+const setProxy = (status) =>
+  cluster.request('PATCH', '/apis/config.openshift.io/v1/proxies/cluster', { status });
 
 async function discover(options = {}, path = cluster.kubeconfig) {
   const api = await openCluster({ kubeconfig: { path } });
@@ -101,13 +117,9 @@ test('follows a rotated kubelet CA although the Ignition config is old', async (
 });
 
 test("passes on the cluster's proxy and VXLAN port, and needs its hybrid overlay", async () => {
-  const setOverlay = (hybridOverlayConfig) =>
-    cluster.request('PATCH', '/apis/operator.openshift.io/v1/networks/cluster', {
-      spec: { defaultNetwork: { ovnKubernetesConfig: { hybridOverlayConfig } } },
-    });
   await setOverlay({ hybridOverlayVXLANPort: 9898 });
   const status = { httpsProxy: 'http://proxy.test:3128', noProxy: '.apps.test' };
-  await cluster.request('PATCH', '/apis/config.openshift.io/v1/proxies/cluster', { status });
+  await setProxy(status);
   const { args, env } = serviceOf(render(await discover()), 'hybrid-overlay-node');
   expect(args).toContain('--hybrid-overlay-vxlan-port=9898');
   expect(env).toEqual({

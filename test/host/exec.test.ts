@@ -75,10 +75,13 @@ describe.each(['cmd', 'powershell'] as const)('with %s as the login shell', (she
   });
 
   test('output arrives while the script runs, and the script is removed afterwards', async () => {
+    const folder = machine.localPath('C:\\Users\\Administrator\\.winnode');
+    // A script whose connection dropped stays there.
+    const before = existsSync(folder) ? readdirSync(folder) : [];
     const onStdout = () => writeFileSync(machine.localPath('C:\\seen'), '');
     const script = '"first"; while (-not (Test-Path C:\\seen)) { Start-Sleep -Milliseconds 50 }';
     expect(await host.exec(script, { onStdout })).toBe(0);
-    const left = readdirSync(machine.localPath('C:\\Users\\Administrator\\.winnode'));
+    const left = readdirSync(folder).filter((name) => !before.includes(name));
     expect(left.filter((name) => /^exec-|\.json$/.test(name))).toEqual([]);
   });
 

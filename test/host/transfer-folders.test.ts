@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { describe, expect, test } from '@jest/globals';
+import { afterEach, describe, expect, test } from '@jest/globals';
 import type { FolderSpec } from '@winnode/core';
 import { applyTransfer, transfer } from '@winnode/transfer';
 import { cost, inMemory, litter, plant, textAt, useTransferLab } from './transfer-support.js';
@@ -11,6 +11,7 @@ const readOnly = { read: true, write: false };
 
 describe('restricted folders on a German host', () => {
   const lab = useTransferLab({ faults: ['german', 'premade-install-folder'] });
+  afterEach(() => expect(litter(lab.vm)).toEqual([]));
   const access = (path: string) => lab.vm.acls.ordinaryUserAccess(path);
 
   test('a folder that a user made first is taken over, with all that it holds', async () => {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from '@jest/globals';
+import { afterEach, describe, expect, test } from '@jest/globals';
 import { sha256, windowsNameProblem, windowsPathKey, type FileSpec, type ProgressEvent } from '@winnode/core';
 import type { CommandContext } from '@winnode/core/cli';
 import {
@@ -22,6 +22,7 @@ import { cost, hashAt, inMemory, litter, onDisk, plant, textAt, useTransferLab }
 
 describe('transfer', () => {
   const lab = useTransferLab();
+  afterEach(() => expect(litter(lab.vm)).toEqual([]));
   const planFor = async (files: FileSpec[]) =>
     planTransfer({ files: await describeFiles(files) }, await inspectFiles(lab.host, { files }));
 
