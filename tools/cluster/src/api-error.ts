@@ -1,11 +1,13 @@
-import { printable, type WinnodeError } from '@winnode/core';
+import { printable, type HttpStream, type WinnodeError } from '@winnode/core';
 import { clusterError, type ClusterErrorCode } from './errors.js';
 
 export interface ApiResponse {
   status: number;
   /** Undefined if it is not JSON. */
   body: unknown;
-  retryAfterMs: number | undefined;
+  retryAfterMs?: number;
+  /** In place of the body, for a request that asked for a stream and got one. */
+  stream?: HttpStream;
 }
 
 interface Status {

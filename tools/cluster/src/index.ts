@@ -4,4 +4,5 @@ export type { ClusterSource } from './endpoint.js';
 export { errorCatalog, type ClusterErrorCode } from './errors.js';
 export { withLease, type LeaseOptions } from './lease.js';
 export { openCluster, type ClusterOptions } from './open-cluster.js';
+export { listAndWatch, serverSideApply } from './optional.js';
 export * from './types.js';

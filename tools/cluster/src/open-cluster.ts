@@ -1,9 +1,11 @@
 import type { NetworkOptions, OperationOptions } from '@winnode/core';
 import { apiError, type ApiResponse } from './api-error.js';
 import { resolveEndpoint, type ClusterSource } from './endpoint.js';
+import { readList, type Reader } from './list.js';
 import { rideOutOutage } from './patience.js';
-import { Session } from './session.js';
+import { Session, type ApiRequest } from './session.js';
 import type { Cluster, RequestOptions } from './types.js';
+import { watchList } from './watch.js';
 
 export interface ClusterOptions extends OperationOptions {
   /** Proxies and extra CAs. Its `env` also supplies KUBECONFIG. */
@@ -14,14 +16,8 @@ export interface ClusterOptions extends OperationOptions {
   firstContactMs?: number;
 }
 
-type CallOptions = RequestOptions & { body?: object; contentType?: string; mayBeMissing?: boolean };
+type CallOptions = RequestOptions & Pick<ApiRequest, 'body' | 'contentType' | 'streamIdleMs'>;
 
-interface Page<Item> {
-  items?: Item[] | null;
-  metadata?: { continue?: string };
-}
-
-const pageSize = '500';
 const patchTypes = {
   merge: 'application/merge-patch+json',
   strategic: 'application/strategic-merge-patch+json',
@@ -42,10 +38,18 @@ export async function openCluster(source: ClusterSource, options: ClusterOptions
   const session = new Session(endpoint, { ...network, logger });
   let answered = false;
 
-  async function call<Item>(method: string, path: string, given: CallOptions = {}): Promise<Item> {
-    const { body, contentType, anonymous, signal = options.signal } = given;
+  async function send(method: string, path: string, given: CallOptions): Promise<ApiResponse> {
+    const { body, contentType, anonymous, streamIdleMs, signal = options.signal } = given;
     const attempt = (): Promise<ApiResponse> =>
-      session.send({ method, path: withQuery(path, given.query), body, contentType, anonymous, signal });
+      session.send({
+        method,
+        path: withQuery(path, given.query),
+        body,
+        contentType,
+        anonymous,
+        streamIdleMs,
+        signal,
+      });
     const response = await rideOutOutage(attempt, {
       server,
       signal,
@@ -54,32 +58,41 @@ export async function openCluster(source: ClusterSource, options: ClusterOptions
       firstContactMs: answered ? undefined : firstContactMs,
     });
     answered = true;
+    return response;
+  }
+
+  async function call<Item>(
+    method: string,
+    path: string,
+    given: CallOptions & { mayBeMissing?: boolean },
+  ): Promise<Item> {
+    const response = await send(method, path, given);
     if (response.status === 404 && given.mayBeMissing) return undefined as Item;
     if (response.status < 300 && response.body !== undefined) return response.body as Item;
     throw apiError(server, `${method} ${path}`, response);
   }
 
-  async function list<Item>(path: string, given: RequestOptions = {}): Promise<Item[]> {
-    const items: Item[] = [];
-    let next: string | undefined;
-    do {
-      const query = { ...given.query, limit: pageSize, continue: next };
-      const page: Page<Item> | undefined = await call('GET', path, { ...given, query, mayBeMissing: true });
-      for (const item of page?.items ?? []) items.push(item);
-      next = page?.metadata?.continue;
-    } while (next);
-    return items;
-  }
-
+  const reader: Reader = { server, read: (path, given) => send('GET', path, given) };
   return {
     server,
     ca,
-    list,
+    list: async <Item>(path: string, given = {}) => (await readList<Item>(reader, path, given)).items,
+    watch: (path, given) => watchList(reader, path, { ...given, signal: given?.signal ?? options.signal }),
     get: (path, given) => call('GET', path, { ...given, mayBeMissing: true }),
     create: (path, body, given) => call('POST', path, { ...given, body }),
     replace: (path, body, given) => call('PUT', path, { ...given, body }),
     patch: (path, body, given) =>
       call('PATCH', path, { ...given, body, contentType: patchTypes[given?.patchType ?? 'merge'] }),
+    apply(path, body, { fieldManager, force, dryRun, ...given }) {
+      const query = {
+        ...given.query,
+        fieldManager,
+        ...(force && { force: 'true' }),
+        ...(dryRun && { dryRun: 'All' }),
+      };
+      // JSON is YAML.
+      return call('PATCH', path, { ...given, query, body, contentType: 'application/apply-patch+yaml' });
+    },
     delete: async (path, given) =>
       (await call('DELETE', path, { ...given, mayBeMissing: true })) !== undefined,
     close: () => session.close(),

@@ -1,9 +1,11 @@
+import { buffer } from 'node:stream/consumers';
 import {
   coreError,
   createHttpClient,
   raceAbort,
   withDeadline,
   type HttpClient,
+  type HttpResponse,
   type Logger,
   type NetworkOptions,
 } from '@winnode/core';
@@ -17,6 +19,8 @@ export interface ApiRequest {
   body?: object;
   contentType?: string;
   anonymous?: boolean;
+  /** Asks for a successful answer as a stream, which may be silent for this long. */
+  streamIdleMs?: number;
   signal: AbortSignal | undefined;
 }
 
@@ -29,12 +33,16 @@ const attemptTimeoutMs = 30_000;
 // Long enough for a person to finish a login in the browser.
 const pluginTimeoutMs = 300_000;
 
-function parseJson(body: Buffer): unknown {
+export function parseJson(body: Buffer | string): unknown {
   try {
-    return JSON.parse(body.toString('utf8'));
+    return JSON.parse(body.toString());
   } catch {
     return undefined;
   }
+}
+
+function responseOf({ status, headers, body }: HttpResponse): ApiResponse {
+  return { status, body: parseJson(body), retryAfterMs: Number(headers['retry-after']) * 1000 || undefined };
 }
 
 /** Sends single requests with the endpoint's credential, and fetches a new one when that is refused. */
@@ -103,7 +111,8 @@ export class Session {
   async #sendWith(login: Promise<Login>, request: ApiRequest): Promise<ApiResponse> {
     const { method, path, body, contentType = 'application/json', signal } = request;
     const { http, token } = await raceAbort(login, signal);
-    const response = await http.request(this.#endpoint.server + path, {
+    const url = this.#endpoint.server + path;
+    const sent = {
       method,
       headers: {
         ...this.#endpoint.headers,
@@ -115,11 +124,10 @@ export class Session {
       signal,
       timeoutMs: attemptTimeoutMs,
       maxRedirects: 0,
-    });
-    return {
-      status: response.status,
-      body: parseJson(response.body),
-      retryAfterMs: Number(response.headers['retry-after']) * 1000 || undefined,
     };
+    if (request.streamIdleMs === undefined) return responseOf(await http.request(url, sent));
+    const stream = await http.stream(url, { ...sent, idleTimeoutMs: request.streamIdleMs });
+    if (stream.status === 200) return { status: 200, body: undefined, stream };
+    return responseOf({ ...stream, body: await buffer(stream.body) });
   }
 }

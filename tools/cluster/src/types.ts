@@ -32,6 +32,23 @@ export interface RequestOptions {
   anonymous?: boolean;
 }
 
+export interface ListOptions extends RequestOptions {
+  /** For a resource that not every cluster has. A 404 is then an empty list, and otherwise API_NOT_FOUND. */
+  mayBeAbsent?: boolean;
+}
+
+export interface ApplyOptions extends RequestOptions {
+  /** Owns the fields that it applies. Those that it applied before and now leaves out are removed. */
+  fieldManager: string;
+  /** Takes over fields that another manager owns, which are otherwise API_CONFLICT. */
+  force?: boolean;
+  dryRun?: boolean;
+}
+
+export type WatchEvent<Item> =
+  /** The whole collection. It comes first, and again when changes were missed, and replaces all that was known. */
+  { type: 'LISTED'; items: Item[] } | { type: 'ADDED' | 'MODIFIED' | 'DELETED'; item: Item };
+
 /**
  * One API server. A request whose answer is lost is sent again, so give what you create a name of your
  * own, and expect API_CONFLICT for it.
@@ -42,8 +59,8 @@ export interface Cluster {
   readonly ca: string | undefined;
   /** Undefined if it is missing. */
   get<Item>(path: string, options?: RequestOptions): Promise<Item | undefined>;
-  /** Every page. Empty if the cluster has no such resource. */
-  list<Item>(path: string, options?: RequestOptions): Promise<Item[]>;
+  /** Every page. */
+  list<Item>(path: string, options?: ListOptions): Promise<Item[]>;
   create<Item>(path: string, body: object, options?: RequestOptions): Promise<Item>;
   replace<Item>(path: string, body: object, options?: RequestOptions): Promise<Item>;
   /** A JSON merge patch, unless `patchType` names another kind. */
@@ -54,6 +71,10 @@ export interface Cluster {
   ): Promise<Item>;
   /** False if it was missing. `body` is a DeleteOptions. */
   delete(path: string, options?: RequestOptions & { body?: object }): Promise<boolean>;
+  /** See `listAndWatch`. An implementation may leave it out. */
+  watch?<Item>(path: string, options?: RequestOptions): AsyncIterable<WatchEvent<Item>>;
+  /** See `serverSideApply`. An implementation may leave it out. */
+  apply?<Item>(path: string, body: object, options: ApplyOptions): Promise<Item>;
   close(): Promise<void>;
 }
 

@@ -26,6 +26,11 @@ export const errorCatalog = {
     cause: 'A local file cannot be written.',
     fix: 'Check that the folder exists, is writable and has room.',
   },
+  RESULT_UNWRITABLE: {
+    exitCode: ExitCode.failed,
+    cause: "The command's result could not be written to standard output.",
+    fix: 'The work was not stopped. Make room where the output goes, and run the command again for its result.',
+  },
   BAD_WINDOWS_PATH: {
     exitCode: ExitCode.badInput,
     cause: 'Windows cannot hold this path or name.',
@@ -68,7 +73,7 @@ export const errorCatalog = {
   },
   LEASE_LOST: {
     exitCode: ExitCode.failed,
-    cause: 'Another run took the host over while this one was out of touch.',
+    cause: 'Another run took the host over while this one was out of touch, or its lease was removed.',
     fix: 'Let the other run finish, then run the command again.',
   },
   CONSTRAINED_LANGUAGE: {

@@ -5,6 +5,8 @@ export interface Polling<Result> {
   signal: AbortSignal | undefined;
   /** Runs at this deadline or the caller's, so that either one explains what was awaited. */
   onTimeout: (elapsedMs: number) => Result;
+  /** Replaces the sleep between two probes. */
+  pause?: (usualMs: number, signal: AbortSignal) => Promise<void>;
 }
 
 export interface WaitingOptions extends OperationOptions {
@@ -15,7 +17,7 @@ export interface WaitingOptions extends OperationOptions {
 
 /** Asks until the probe gives a value: ten times a second at first, once a second after ten seconds. */
 export async function pollUntil<Result>(
-  { timeoutMs, signal: parent, onTimeout }: Polling<Result>,
+  { timeoutMs, signal: parent, onTimeout, pause = sleep }: Polling<Result>,
   probe: (signal: AbortSignal) => Promise<Result | undefined>,
 ): Promise<Result> {
   const startedAt = performance.now();
@@ -25,7 +27,7 @@ export async function pollUntil<Result>(
       for (;;) {
         const result = await probe(signal);
         if (result !== undefined) return result;
-        await sleep(Math.min(Math.max(elapsedMs() / 10, 100), 1000), signal);
+        await pause(Math.min(Math.max(elapsedMs() / 10, 100), 1000), signal);
       }
     });
   } catch (error) {

@@ -1,8 +1,9 @@
 import type { Cluster } from '@winnode/cluster';
 import { formatDuration } from '@winnode/core';
 import { nodeError } from './errors.js';
+import { NodeObserver } from './node-observer.js';
 import { detailReporter, pollUntil, type WaitingOptions } from './polling.js';
-import { describeCondition, getNode, type NodeSummary } from './summary.js';
+import { describeCondition, type NodeSummary } from './summary.js';
 
 export interface NodeGoal {
   /** The default is `ready`. */
@@ -52,10 +53,11 @@ export function unmetGoal(node: NodeSummary, goal: NodeGoal): string | undefined
   return undefined;
 }
 
-/** It polls with `get` alone, since a kubeadm join token cannot watch. The deadline defaults to five minutes. */
+/** It watches the Node, and polls where the caller may only `get` it. The deadline defaults to five minutes. */
 export function waitForNode(cluster: Cluster, name: string, options: WaitOptions = {}): Promise<WaitResult> {
   const { until = 'ready', timeoutMs = 300_000, networkPluginGraceMs = 10_000 } = options;
   const report = detailReporter(name, 'wait', options);
+  const observer = new NodeObserver(cluster, name, options.logger);
   let node: NodeSummary | undefined;
   let lack = 'has not registered';
   let withoutPluginSince: number | undefined;
@@ -85,11 +87,19 @@ export function waitForNode(cluster: Cluster, name: string, options: WaitOptions
     });
   }
 
-  return pollUntil<WaitResult>({ timeoutMs, signal: options.signal, onTimeout }, async (signal) => {
-    node = await getNode(cluster, name, { signal });
+  function pause(pollMs: number, signal: AbortSignal): Promise<void> {
+    const graceLeftMs = (withoutPluginSince ?? Infinity) + networkPluginGraceMs - performance.now();
+    return observer.pause(pollMs, Math.max(Math.ceil(graceLeftMs), 0), signal);
+  }
+
+  return pollUntil<WaitResult>({ timeoutMs, signal: options.signal, onTimeout, pause }, async (signal) => {
+    node = await observer.look(signal);
     const outcome = node && outcomeOf(node);
     if (node && outcome) return { outcome, node };
-    if (!node) lack = 'has not registered';
+    if (!node) {
+      lack = 'has not registered';
+      withoutPluginSince = undefined;
+    }
     report(`Node ${name} ${lack}`);
     return undefined;
   });

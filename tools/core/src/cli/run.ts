@@ -1,12 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { coreError, toWinnodeError } from '../error-catalog.js';
-import { ExitCode, systemCodeOf, type WinnodeError } from '../errors.js';
+import { ExitCode, type WinnodeError } from '../errors.js';
 import { withDeadline } from '../waiting.js';
 import type { Command, CommandContext, CommandResult, Tool } from './command.js';
 import { createLogger } from './logger.js';
 import { parseInvocation, type Program } from './parse.js';
 import { ProgressBoard } from './progress.js';
 import { formatError } from './report.js';
+import { surviveStreamErrors } from './streams.js';
 import { Terminal } from './terminal.js';
 
 interface Run {
@@ -93,12 +94,7 @@ export async function runTools(
   argv: readonly string[],
   rename = (text: string): string => text,
 ): Promise<void> {
-  // A reader such as `head` may leave early, which must not stop a host half-way.
-  for (const stream of [process.stdout, process.stderr]) {
-    stream.on('error', (error) => {
-      if (systemCodeOf(error) !== 'EPIPE') throw error;
-    });
-  }
+  surviveStreamErrors();
   const terminal = new Terminal();
   const flagWords = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
   let args: Record<string, unknown> = {

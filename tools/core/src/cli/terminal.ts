@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { raceAbort } from '../waiting.js';
+import { writeStream } from './streams.js';
 
 const redrawEveryMs = 120;
 
@@ -29,7 +30,7 @@ export class Terminal {
       this.erase();
       this.midLine = chunk.at(-1) !== '\n' && chunk.at(-1) !== 0x0a;
     }
-    process[stream].write(chunk);
+    writeStream(stream, chunk);
   }
 
   /** Hosts that ask at the same time take turns. */
@@ -65,12 +66,12 @@ export class Terminal {
       lines.length > room ? [...lines.slice(0, room - 1), `and ${lines.length - room + 1} more`] : lines;
     const width = (process.stderr.columns || 80) - 1;
     const text = shown.map((line) => `${line.slice(0, width)}\n`).join('');
-    process.stderr.write(this.eraseSequence() + text);
+    writeStream('stderr', this.eraseSequence() + text);
     this.drawn = shown.length;
   }
 
   private erase(): void {
-    if (this.drawn > 0) process.stderr.write(this.eraseSequence());
+    if (this.drawn > 0) writeStream('stderr', this.eraseSequence());
     this.drawn = 0;
   }
 

@@ -27,7 +27,7 @@ export class Lease {
   private renewal: Promise<void> | undefined;
   /** By the wall clock, which unlike the other runs on while this machine sleeps. */
   private renewedAt = Infinity;
-  /** Set once another run is found to have taken over. */
+  /** Set once the file is found to be gone, or another run's. */
   lost: WinnodeError | undefined;
 
   constructor(private readonly host: Connection) {}
@@ -158,13 +158,30 @@ export class Lease {
     return (this.renewal ??= this.rewrite().finally(() => (this.renewal = undefined)));
   }
 
+  /** A file that makes no sense may be another run's write under way, so it gets the time to finish. */
+  private async readSettled(): Promise<Buffer | undefined> {
+    for (let waitedMs = 0; ; waitedMs += pollEveryMs) {
+      const content = await this.read(undefined);
+      if (!content || decodeLease(content) || waitedMs >= halfWrittenLifetimeMs) return content;
+      await sleep(pollEveryMs, this.stopRenewing.signal);
+    }
+  }
+
   private async rewrite(): Promise<void> {
-    const record = decodeLease(await this.read(undefined));
-    if (record && record.id !== this.id) {
+    const content = await this.readSettled();
+    const record = decodeLease(content);
+    if (!content) {
+      // Another run may be taking the host at this moment, or may have changed it and left.
+      this.lost = coreError(
+        'LEASE_LOST',
+        "This run's lease is gone from the host, so another may have taken over.",
+      );
+    } else if (record && record.id !== this.id) {
       this.lost = coreError('LEASE_LOST', `${printable(describeHolder(record))} took the host over.`);
     } else {
+      const sentAt = Date.now();
       await this.host.files.write(leasePath, encodeLease(this.id, this.since));
-      this.renewedAt = Date.now();
+      this.renewedAt = sentAt;
     }
   }
 }

@@ -83,8 +83,9 @@ export async function discoverOpenShift(cluster: Cluster, options: DiscoverOptio
         signal,
       ),
       cluster.get<ClusterProxy>(`${configApi}/proxies/cluster`, { signal }),
-      cluster.list<MirrorSet>(`${configApi}/imagedigestmirrorsets`, { signal }),
-      cluster.list<MirrorSet>(`${configApi}/imagetagmirrorsets`, { signal }),
+      // OpenShift has had mirror sets since 4.13.
+      cluster.list<MirrorSet>(`${configApi}/imagedigestmirrorsets`, { signal, mayBeAbsent: true }),
+      cluster.list<MirrorSet>(`${configApi}/imagetagmirrorsets`, { signal, mayBeAbsent: true }),
     ],
   );
   const networks = readNetworks(network);
