@@ -56,13 +56,28 @@ function section(title, named) {
   return named.length > 0 ? [`## ${title}`, `\`\`\`ts\n${declarations.join('\n\n')}\n\`\`\``] : [];
 }
 
+/** For a subpath that is a part of the main entry, whose section has the declarations. */
+function namesSection(title, names) {
+  return [
+    `## ${title}`,
+    names
+      .toSorted()
+      .map((name) => `- \`${name}\``)
+      .join('\n'),
+  ];
+}
+
 function reportOf({ folder, manifest, entries }) {
   const exported = entries.map(exportsOf);
   const reached = reachedFrom([...new Set(exported.flatMap((names) => [...names.keys()]))], folder);
   return [
     `# The API of ${manifest.name}`,
     'Made by `npm run api`. A line that goes or changes here can break a program that embeds this package.',
-    ...entries.flatMap(({ specifier }, index) => section(`\`${specifier}\``, [...exported[index]])),
+    ...entries.flatMap(({ specifier }, index) =>
+      index > 0 && [...exported[index].keys()].every((symbol) => exported[0].has(symbol))
+        ? namesSection(`\`${specifier}\``, [...exported[index].values()])
+        : section(`\`${specifier}\``, [...exported[index]]),
+    ),
     ...section(
       'Not exported, but part of the types above',
       reached.map((symbol) => [symbol, symbol.name]),

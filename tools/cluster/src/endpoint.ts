@@ -2,17 +2,17 @@ import { X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
 import { coreError, isMapping, readText, type TextSource } from '@winnode/core';
 import { clusterError } from './errors.js';
-import { findEntry, labelOfAll, readKubeconfigFiles, type KubeconfigEntry } from './kubeconfig-files.js';
+import {
+  findEntry,
+  labelOfAll,
+  readKubeconfigFiles,
+  type Credential,
+  type KubeconfigEntry,
+} from './kubeconfig-files.js';
 
 export type ClusterSource =
   /** Undefined means KUBECONFIG, then ~/.kube/config, then the pod's service account. */
   { kubeconfig: TextSource | undefined; context?: string } | { server: string; ca: string; token: string };
-
-export interface Credential {
-  token?: string;
-  cert?: string;
-  key?: string;
-}
 
 /** Where an API server is, and how to log in to it. */
 export interface Endpoint {

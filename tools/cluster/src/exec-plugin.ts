@@ -3,8 +3,7 @@ import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process'
 import { ExecAuth } from '@kubernetes/client-node/dist/exec_auth.js';
 import { isMapping, messageOf, printable, raceAbort, systemCodeOf, throwIfAborted } from '@winnode/core';
 import { clusterError } from './errors.js';
-import type { Credential } from './endpoint.js';
-import type { KubeconfigEntry } from './kubeconfig-files.js';
+import type { Credential, KubeconfigEntry } from './kubeconfig-files.js';
 
 function reasonOf(cause: unknown): string {
   if (systemCodeOf(cause) === 'ENOENT') return 'it is not installed, or not on the PATH';

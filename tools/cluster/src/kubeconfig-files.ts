@@ -13,6 +13,13 @@ export interface KubeconfigFile {
   fields: Fields;
 }
 
+/** What a kubeconfig's user logs in with. */
+export interface Credential {
+  token?: string;
+  cert?: string;
+  key?: string;
+}
+
 const serviceAccountFolder = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 async function readFile(source: TextSource): Promise<KubeconfigFile> {

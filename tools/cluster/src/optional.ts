@@ -21,7 +21,7 @@ export function listAndWatch<Item>(
   return cluster.watch(path, options);
 }
 
-/** Creates or updates the object at `path`. The body needs its apiVersion and kind. */
+/** Creates or updates the object at `path`. The body needs its apiVersion, kind and name. */
 export async function serverSideApply<Item>(
   cluster: Cluster,
   path: string,

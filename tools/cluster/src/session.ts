@@ -10,7 +10,8 @@ import {
   type NetworkOptions,
 } from '@winnode/core';
 import type { ApiResponse } from './api-error.js';
-import type { Credential, Endpoint } from './endpoint.js';
+import type { Endpoint } from './endpoint.js';
+import type { Credential } from './kubeconfig-files.js';
 
 export interface ApiRequest {
   method: string;

@@ -1,15 +1,9 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { coreError, messageOf, systemCodeOf, windowsNameProblem } from '@winnode/core';
+import type { LocalFile } from './local-file.js';
 import type { PayloadOptions } from './payload.js';
 import { unpackPrograms, wmcoProgramFolders } from './wmco.js';
-
-export interface LocalFile {
-  name: string;
-  path: string;
-  size: number;
-  modifiedMs: number;
-}
 
 export interface PayloadFolder {
   dir: string;

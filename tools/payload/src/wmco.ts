@@ -15,7 +15,7 @@ import {
   throwIfAborted,
 } from '@winnode/core';
 import { payloadError } from './errors.js';
-import type { LocalFile } from './folder.js';
+import type { LocalFile } from './local-file.js';
 import { payloadCacheDir, type PayloadOptions } from './payload.js';
 
 export const wmcoProgramFolders = ['kube-node', 'containerd', 'cni', 'csi-proxy', 'windows-exporter'];

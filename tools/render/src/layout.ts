@@ -1,7 +1,14 @@
-import { secretConfigs, type ConfigName } from './configs/index.js';
+import { secretConfigs } from './configs/index.js';
 import { hostRecordPath } from './host-record.js';
 import { phases, type NodePaths, type ProfileName } from './node-spec.js';
-import { foldersOf, loadProfile, profileNames, serviceExe, type ProfileFolder } from './profile.js';
+import {
+  foldersOf,
+  loadProfile,
+  profileNames,
+  serviceExe,
+  type ProfileFolder,
+  type ConfigName,
+} from './profile.js';
 import { unique } from './values.js';
 
 /** Everything that winnode or its services may have made on a node. */

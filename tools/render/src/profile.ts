@@ -4,7 +4,6 @@ import { parse } from 'yaml';
 import commonText from '../../../payload/common.yaml';
 import kubeadmText from '../../../payload/kubeadm.yaml';
 import openshiftText from '../../../payload/openshift.yaml';
-import type { ConfigName } from './configs/index.js';
 import type { NodePaths, Phase, ProfileName } from './node-spec.js';
 import { merge, type Json } from './values.js';
 
@@ -27,6 +26,22 @@ export interface PartService {
   reads?: string[];
   usesProxy?: boolean;
 }
+
+/** The names that a part's `configs` may use. Each has its generator in configs/index.ts. */
+export type ConfigName =
+  | 'containerd'
+  | 'kubelet'
+  | 'ca'
+  | 'kubeletCa'
+  | 'pullSecret'
+  | 'cloud'
+  | 'cloudKubeconfig'
+  | 'credentialProvider'
+  | 'exporter'
+  | 'networkFunctions'
+  | 'networkTaskFunctions'
+  | 'networkStartup'
+  | 'networkSettings';
 
 export interface Part {
   name: string;

@@ -1,7 +1,7 @@
 import { win32 } from 'node:path';
 import type { FileSpec } from '@winnode/core';
 import { findPayloadFile, isImageArchive, type PayloadFile } from '@winnode/payload';
-import { configFile, type ConfigContext, type ConfigName } from './configs/index.js';
+import { configFile, type ConfigContext } from './configs/index.js';
 import { kubeletConfiguration } from './configs/kubelet.js';
 import { overlayNetwork } from './configs/overlay.js';
 import { nodeProxy } from './configs/proxy.js';
@@ -11,7 +11,7 @@ import { kubeletMaySet } from './labels.js';
 import { createContext, type RenderInput } from './node-context.js';
 import type { NodeSpec } from './node-spec.js';
 import { checkPayloadFor, chooseParts } from './parts.js';
-import { foldersOf, type Part } from './profile.js';
+import { foldersOf, type Part, type ConfigName } from './profile.js';
 import { defineServices } from './services.js';
 import { filterKeys, unique } from './values.js';
 

@@ -5,7 +5,7 @@ import { checkIdentity, identityFromFacts, type NodeIdentity } from '../approve/
 import { approveNode, notServedError, refusalsFor } from '../approve/join.js';
 import { approveRenewals, watchRenewals } from '../approve/renewals.js';
 import { describeDecision, type Decision } from '../approve/requests.js';
-import type { approveFlags } from './approve.js';
+import type { approveFlags } from './approve-flags.js';
 
 type Arguments = FlagArguments<typeof approveFlags> & { name: string | undefined };
 

@@ -1,8 +1,8 @@
 import { withCluster } from '@winnode/cluster/command';
 import { coreError, count, ExitCode, isWinnodeError } from '@winnode/core';
 import { networkOptionsFrom, type CommandContext, type CommandResult } from '@winnode/core/cli';
-import type { FetchArguments } from './command.js';
 import { fetchPayload } from './fetch.js';
+import type { FetchArguments } from './flags.js';
 
 async function clusterVersion(args: FetchArguments, context: CommandContext): Promise<string> {
   const hint = 'Give --kubernetes-version, or a --kubeconfig to read it from a cluster.';

@@ -1,7 +1,7 @@
 import type { Cluster } from '@winnode/cluster';
 import { coreError, parseHttpUrl } from '@winnode/core';
 import type { ClusterInfo, DiscoverOptions } from './cluster-info.js';
-import { discoverKubeadm } from './kubeadm.js';
+import { discoverKubeadm } from '../kubeadm/discover.js';
 
 function checkServer(text: string): string {
   const url = parseHttpUrl(text.includes('://') ? text : `https://${text}`, "The nodes' API server");
@@ -19,7 +19,9 @@ export async function discoverCluster(cluster: Cluster, options: DiscoverOptions
       hint: 'Leave out --ignition, or use the kubeconfig of the cluster that it came from.',
     });
   }
-  const discover = isOpenShift ? (await import('./openshift.js')).discoverOpenShift : discoverKubeadm;
+  const discover = isOpenShift
+    ? (await import('../openshift/discover.js')).discoverOpenShift
+    : discoverKubeadm;
   const info = await discover(cluster, options);
   return { ...info, apiServer: override ?? info.apiServer };
 }

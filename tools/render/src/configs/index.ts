@@ -7,6 +7,7 @@ import taskFunctions from '../../../../powershell/render/task.ps1';
 import { flagRemovedIn } from '../kubelet-facts.js';
 import type { NodeContext } from '../node-context.js';
 import type { OverlayNetwork } from '../node-spec.js';
+import type { ConfigName } from '../profile.js';
 import { formatJson, isObject, type Json } from '../values.js';
 import { containerdConfig, sandboxLogin } from './containerd.js';
 
@@ -59,7 +60,7 @@ function cloudKubeconfig({ settings, warn }: ConfigContext): string | undefined 
   return settings.cloudKubeconfig;
 }
 
-/** The names that a profile's `configs` may use. Undefined means that this node has no such file. */
+/** Undefined means that this node has no such file. */
 const generators = {
   containerd: containerdConfig,
   kubelet: ({ kubelet }) => toYaml(kubelet),
@@ -75,9 +76,7 @@ const generators = {
   networkTaskFunctions: () => taskFunctions,
   networkStartup: () => networkStartup,
   networkSettings: ({ network }) => formatJson(network),
-} satisfies Record<string, (context: ConfigContext) => string | undefined>;
-
-export type ConfigName = keyof typeof generators;
+} satisfies Record<ConfigName, (context: ConfigContext) => string | undefined>;
 
 export const secretConfigs: readonly ConfigName[] = ['pullSecret', 'cloud', 'cloudKubeconfig'];
 

@@ -2,7 +2,7 @@ import type { Cluster, KubeConfigMap } from '@winnode/cluster';
 import { isWinnodeError, parseYaml, validate } from '@winnode/core';
 import { z } from 'zod';
 import { renderError } from '../errors.js';
-import type { ClusterInfo, DiscoverOptions } from './cluster-info.js';
+import type { ClusterInfo, DiscoverOptions } from '../cluster/cluster-info.js';
 
 const publishedKubeconfig = z.object({
   clusters: z.array(

@@ -4,8 +4,8 @@ import { kubeletArguments, resolveIgnition, type Ignition } from '@winnode/ignit
 import { credentialsFromIgnition, openShiftCredentials } from '@winnode/kubeconfig';
 import { parsePullSecret } from '../pull-secret.js';
 import { isObject } from '../values.js';
-import type { ClusterInfo, DiscoverOptions } from './cluster-info.js';
-import { getRequired, machineConfigApi, required, type MachineConfigPool } from './openshift-objects.js';
+import type { ClusterInfo, DiscoverOptions } from '../cluster/cluster-info.js';
+import { getRequired, machineConfigApi, required, type MachineConfigPool } from './objects.js';
 
 type Bootstrapper = Pick<ClusterInfo, 'apiServer' | 'caPem' | 'bootstrapToken'>;
 type WorkerSettings = Partial<ClusterInfo>;

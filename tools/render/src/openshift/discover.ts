@@ -3,7 +3,7 @@ import { messageOf } from '@winnode/core';
 import { renderError } from '../errors.js';
 import { splitCertificates } from '../load-settings.js';
 import type { MirrorRule } from '../settings.js';
-import type { ClusterInfo, DiscoverOptions } from './cluster-info.js';
+import type { ClusterInfo, DiscoverOptions } from '../cluster/cluster-info.js';
 import {
   configApi,
   getRequired,
@@ -14,7 +14,7 @@ import {
   type Infrastructure,
   type MirrorSet,
   type NetworkOperator,
-} from './openshift-objects.js';
+} from './objects.js';
 import { readBootstrapper, readWorkerSettings } from './worker-config.js';
 
 const decode = (base64?: string | null): string => Buffer.from(base64 ?? '', 'base64').toString();

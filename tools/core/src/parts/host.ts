@@ -1,0 +1,3 @@
+export { createHost } from '../host/create-host.js';
+export * from '../host/host.js';
+export * from '../host/resume.js';

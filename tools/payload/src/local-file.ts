@@ -1,0 +1,6 @@
+export interface LocalFile {
+  name: string;
+  path: string;
+  size: number;
+  modifiedMs: number;
+}
