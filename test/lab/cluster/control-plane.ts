@@ -25,6 +25,8 @@ export interface ControlPlane {
   readonly serving: KeyPair;
   /** Lets the front tell the API server whose client certificate it verified. */
   readonly frontIdentity: KeyPair;
+  /** Drops etcd's history up to now, as the API server has it do every five minutes. */
+  compactHistory(): Promise<void>;
   assertAlive(): void;
   stop(): Promise<void>;
 }
@@ -41,6 +43,19 @@ const controllers = [
 
 const flags = (values: Record<string, string | number | boolean>): string[] =>
   Object.entries(values).map(([name, value]) => `--${name}=${value}`);
+
+async function compactHistory(etcdUrl: string): Promise<void> {
+  const call = async (method: string, body: object) => {
+    const response = await fetch(`${etcdUrl}/v3/kv/${method}`, {
+      method: 'POST',
+      body: JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(`etcd refused ${method}: ${await response.text()}`);
+    return response.json();
+  };
+  const { header } = await call('range', { key: btoa('/') });
+  await call('compaction', { revision: header.revision, physical: true });
+}
 
 export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
   // Another lab can take a port between our probe and the program's bind.
@@ -152,5 +167,17 @@ async function startOnce(options: ControlPlaneOptions): Promise<ControlPlane> {
   }
   const frontIdentity = issueCertificate(frontCa, { commonName: 'front-proxy-client', usage: 'client' });
   const { server } = access;
-  return { server, kubeconfig, admin, ca, caFile, caKeyFile, serving, frontIdentity, assertAlive, stop };
+  return {
+    server,
+    kubeconfig,
+    admin,
+    ca,
+    caFile,
+    caKeyFile,
+    serving,
+    frontIdentity,
+    compactHistory: () => compactHistory(etcdUrl),
+    assertAlive,
+    stop,
+  };
 }

@@ -68,6 +68,7 @@ export interface Cluster {
     manifests?: Manifests;
   }): Promise<string>;
   userKubeconfig(identity: { user: string; groups?: string[] }): string;
+  compactHistory(): Promise<void>;
   setDown(ms: number): void;
   setThrottled(ms: number): void;
   intercept(hook: WriteHook | undefined): void;
@@ -171,6 +172,7 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
       return saveKubeconfig({ token: status.token }, name);
     },
     userKubeconfig: ({ user, groups }) => saveKubeconfig(certificateFor(user, groups), user),
+    compactHistory: plane.compactHistory,
     setDown(ms) {
       front.down.begin(ms);
       if (ms > 0) front.resetConnections();
