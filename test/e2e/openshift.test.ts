@@ -1,16 +1,30 @@
+// The tests pass in any order, and in this one no host has to join twice.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { issueCertificate, startProxy, waitFor } from '../lab/cluster/index.js';
 import { startLab } from '../lab/index.js';
 import { makePayload } from '../lab/programs/index.js';
+import { proxyVersion } from '../lab/programs/kube-proxy.js';
+import { addPod, ensureJoined, hasPod, rebuildHost, tidyUp } from '../support/arrange.js';
 import { journalOf, kubeconfigWith, nodeOf, winnodeJson } from '../support/winnode.js';
 
+const services = [
+  'containerd',
+  'csi-proxy',
+  'hybrid-overlay-node',
+  'kube-proxy',
+  'kubelet',
+  'windows_exporter',
+];
+const [oldVersion, newVersion] = ['v1.34.1', 'v1.34.2'];
 let lab;
 let proxy;
 beforeAll(async () => {
   lab = await startLab({ hosts: 2, cluster: 'openshift' });
+  await makePayload(lab.payload, { profile: 'openshift', kubernetesVersion: oldVersion });
 });
+afterEach(() => tidyUp(lab));
 afterAll(async () => {
   await proxy?.stop();
   await lab?.stop();
@@ -24,6 +38,14 @@ const running = (host) =>
     .filter(({ state, binaryPath }) => state === 'Running' && binaryPath.includes('C:\\k\\'))
     .map(({ name }) => name)
     .sort();
+const payloadOf = (kubernetesVersion, broken?) =>
+  makePayload(join(lab.dir, `${kubernetesVersion}-${broken ?? 'good'}`), {
+    profile: 'openshift',
+    kubernetesVersion,
+    broken,
+  });
+const joined = (host, flags) =>
+  ensureJoined(lab, [host], { join: () => run('bootstrap', host, flags), version: oldVersion });
 
 describe("from the API, with only the guide's rights", () => {
   let host;
@@ -34,6 +56,7 @@ describe("from the API, with only the guide's rights", () => {
   });
 
   test('a fresh host becomes a Ready worker, cordoned until its network is up', async () => {
+    await rebuildHost(lab, host);
     const cordonedWithoutNetwork = [];
     host.intercept(async () => {
       if (
@@ -47,14 +70,7 @@ describe("from the API, with only the guide's rights", () => {
     host.intercept(undefined);
     expect(result).toMatchObject({ outcome: 'ok', hosts: [{ summary: 'joined, Ready' }] });
     expect(new Set(cordonedWithoutNetwork)).toEqual(new Set([true]));
-    expect(running(host)).toEqual([
-      'containerd',
-      'csi-proxy',
-      'hybrid-overlay-node',
-      'kube-proxy',
-      'kubelet',
-      'windows_exporter',
-    ]);
+    expect(running(host)).toEqual(services);
 
     const { metadata, spec } = await nodeOf(lab, host.nodeName);
     expect(metadata.labels).toMatchObject({
@@ -66,11 +82,13 @@ describe("from the API, with only the guide's rights", () => {
   }, 300_000);
 
   test('a second run changes nothing, in two execs', async () => {
+    await joined(host, flags);
     const { result, execs, writes } = await journalOf(host, () => run('bootstrap', host, flags));
     expect([result.outcome, result.hosts[0].changes, execs.length, writes]).toEqual(['ok', [], 2, []]);
   });
 
   test('after a reboot with a new source VIP, the node comes back by itself', async () => {
+    await joined(host, flags);
     const kubeProxyConfig = () => readFileSync(host.localPath('C:\\k\\kube-proxy.conf'), 'utf8');
     const before = kubeProxyConfig();
     host.setFault('source-vip-changes');
@@ -83,6 +101,7 @@ describe("from the API, with only the guide's rights", () => {
   });
 
   test('a rotated kubelet CA is refreshed with no drain and no restart', async () => {
+    await joined(host, flags);
     const rotated = await lab.cluster.openshift.rotateKubeletCa();
     const { result, sc } = await journalOf(host, () => run('bootstrap', host, flags));
     expect([result.outcome, result.hosts[0].changes, sc]).toEqual([
@@ -94,6 +113,7 @@ describe("from the API, with only the guide's rights", () => {
   });
 
   test('a node whose certificate has expired joins again', async () => {
+    await joined(host, flags);
     const subject = {
       commonName: `system:node:${host.nodeName}`,
       organizations: ['system:nodes'],
@@ -110,15 +130,70 @@ describe("from the API, with only the guide's rights", () => {
     expect((await run('bootstrap', host, flags)).outcome).toBe('ok');
     expect((await run('status', host, flags)).hosts).toMatchObject([{ state: 'Done', reasons: [] }]);
   }, 300_000);
+});
+
+describe("on day two, with only the guide's rights", () => {
+  let host;
+  let flags;
+  beforeAll(async () => {
+    [host] = lab.hosts;
+    flags = ['--kubeconfig', await kubeconfigWith(lab, 'openshift', 'day-two')];
+  });
+
+  const podNetwork = () => ({
+    networks: structuredClone(host.machine.persistent.get('hns').networks),
+    cni: readFileSync(host.localPath('C:\\k\\cni\\config\\cni.conf'), 'utf8'),
+  });
+
+  async function expectInService(version, network) {
+    const { ready, spec, status } = await nodeOf(lab, host.nodeName);
+    expect([ready, spec.unschedulable, status.nodeInfo.kubeletVersion]).toEqual([true, undefined, version]);
+    expect([running(host), podNetwork()]).toEqual([services, network]);
+    expect(proxyVersion(host.machine)).toBe(version);
+    const leftovers = /\.winnode-|\.winnode\\(?!\w+\.ps1$)|lease\.json|bootstrap-kubeconfig/;
+    expect(Object.keys(host.snapshot().files).filter((path) => leftovers.test(path))).toEqual([]);
+    const { hosts } = await run('status', host, [...flags, '--payload', await payloadOf(version)]);
+    expect(hosts).toMatchObject([{ state: 'Done', reasons: [] }]);
+  }
+
+  test('a bad upgrade is rolled back, with all six services running', async () => {
+    await joined(host, flags);
+    const network = podNetwork();
+    const bad = await payloadOf(newVersion, 'never-ready');
+    const result = await run('upgrade', host, [...flags, '--payload', bad, '--ready-timeout', '8s']);
+    expect([result.code, result.outcome]).toEqual([1, expect.stringMatching(/^UPGRADE_ROLLED_BACK/)]);
+    await expectInService(oldVersion, network);
+  }, 400_000);
+
+  test('an upgrade drains the node, runs the new kubelet and kube-proxy, and keeps the pod network', async () => {
+    await joined(host, flags);
+    await addPod(lab, 'app', host);
+    const network = podNetwork();
+    const duringSwap = [];
+    host.intercept(async () => {
+      const swapped = existsSync(host.localPath('C:\\k\\kubelet.exe.winnode-old'));
+      if (!swapped && host.services.get('kubelet').state === 'Running') return;
+      const { spec } = await nodeOf(lab, host.nodeName);
+      duringSwap.push({ cordoned: spec.unschedulable, pod: await hasPod(lab, 'app') });
+    });
+    const words = [...flags, '--payload', await payloadOf(newVersion), '--force', '--verify'];
+    const { result, reboots } = await journalOf(host, () => run('upgrade', host, words));
+    host.intercept(undefined);
+    expect([result.outcome, result.changed, reboots]).toEqual(['ok', true, 0]);
+    expect(duringSwap[0]).toEqual({ cordoned: true, pod: false });
+    await expectInService(newVersion, network);
+  }, 400_000);
 
   test('a node that WMCO manages is left alone, and reset removes ours with its networks', async () => {
+    await ensureJoined(lab, [host], { join: () => run('bootstrap', host, flags) });
+    const payload = await payloadOf((await nodeOf(lab, host.nodeName)).status.nodeInfo.kubeletVersion);
     const mark = (version) =>
       lab.cluster.request('PATCH', `/api/v1/nodes/${host.nodeName}`, {
         metadata: { annotations: { 'windowsmachineconfig.openshift.io/version': version } },
       });
     await mark('10.19.0');
     const { result, sc } = await journalOf(host, async () => [
-      await run('bootstrap', host),
+      await run('bootstrap', host, ['--payload', payload]),
       await run('reset', host, ['--yes']),
     ]);
     expect([result.map(({ error }) => error.code), sc]).toEqual([['MANAGED_BY_WMCO', 'MANAGED_BY_WMCO'], []]);
@@ -138,6 +213,7 @@ describe("from the API, with only the guide's rights", () => {
 
 test('from Ignition, through a proxy that is the only way to it, and without the optional parts', async () => {
   const host = lab.hosts[1];
+  await rebuildHost(lab, host, { containers: true });
   const { mcs, pointerFile } = lab.cluster.openshift;
   proxy = await startProxy({ dir: lab.dir, credentials: { user: 'me', password: 'proxy-secret' } });
   proxy.guard(mcs.listener);

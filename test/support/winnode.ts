@@ -85,9 +85,13 @@ export async function journalOf<Result>(host: LabHost, work: () => Promise<Resul
 
 /** A kubeconfig with the rights of these files in examples/rbac, and no others. */
 export async function kubeconfigWith(lab: Lab, ...names: string[]): Promise<string> {
-  for (const name of names)
-    await lab.cluster.apply(readFileSync(join(root, 'examples', 'rbac', `${name}.yaml`), 'utf8'));
-  const kubeconfig = lab.cluster.userKubeconfig({ user: 'engineer', groups: ['winnode'] });
+  // Each file's rights go to a group of its own, so that no user gains those that another test asked for.
+  for (const name of names) {
+    const manifests = readFileSync(join(root, 'examples', 'rbac', `${name}.yaml`), 'utf8');
+    await lab.cluster.apply(manifests.replaceAll('kind: Group, name: winnode', `$&-${name}`));
+  }
+  const groups = ['winnode', ...names.map((name) => `winnode-${name}`)];
+  const kubeconfig = lab.cluster.userKubeconfig({ user: 'engineer', groups });
   await waitFor(
     'the rights',
     async () => (await lab.cluster.kubectl(['auth', 'can-i', 'get', 'nodes'], { kubeconfig })).code === 0,

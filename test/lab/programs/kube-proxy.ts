@@ -6,6 +6,8 @@ import { Hns } from './hns.js';
 import { Drive, klog, messageOf, persist, untilStopped, type Log } from './runtime.js';
 
 export const routesServices = (machine: MachineView): boolean => machine.volatile.has('kube-proxy');
+/** The version of the kube-proxy that routes Services now, whatever its file has become since. */
+export const proxyVersion = (machine: MachineView): unknown => machine.volatile.get('kube-proxy');
 
 async function serve(process: ProgramProcess, log: Log): Promise<void> {
   const { machine, signal } = process;
@@ -40,7 +42,7 @@ async function serve(process: ProgramProcess, log: Log): Promise<void> {
     throw new Error(`source VIP ${sourceVip} is not a host endpoint of network ${networkName}`);
   }
   log('"Using Kernelspace Proxier."');
-  machine.volatile.set('kube-proxy', true);
+  machine.volatile.set('kube-proxy', process.version);
   await untilStopped(signal);
   machine.volatile.delete('kube-proxy');
 }
