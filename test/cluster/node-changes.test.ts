@@ -97,7 +97,7 @@ describe('draining', () => {
     ];
     const before = await state();
     expect(await previewDrain(f.admin, 'previewed', { force: true })).toEqual({
-      refusals: [expect.stringMatching(/more than one disruption budget.*: default\/twice$/)],
+      refusals: [expect.stringMatching(/more than one PodDisruptionBudget.*: default\/twice$/)],
       heldBack: [expect.stringMatching(/^default\/held is held back: .*held-0/)],
     });
     expect((await previewDrain(f.admin, 'previewed', {})).refusals).toEqual([

@@ -37,7 +37,7 @@ async function* framesAfter(
   path: string,
   resourceVersion: string,
   options: RequestOptions,
-): AsyncGenerator<Frame> {
+): AsyncGenerator<Frame, void, void> {
   const seconds = Math.round(shortestWatchSeconds * (1 + Math.random() / 2));
   const query = {
     ...options.query,

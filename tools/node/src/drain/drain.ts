@@ -40,7 +40,7 @@ async function readPlan(cluster: Cluster, name: string, options: DrainOptions): 
 function budgetRefusals(answers: readonly EvictionAnswer[]): string[] {
   const names = answers.filter(({ severalBudgets }) => severalBudgets).map(({ pod }) => podName(pod));
   if (names.length === 0) return [];
-  return [`Pods under more than one disruption budget, which Kubernetes cannot evict: ${shortList(names)}`];
+  return [`Pods under more than one PodDisruptionBudget, which Kubernetes cannot evict: ${shortList(names)}`];
 }
 
 function refuseIfAny(name: string, refusals: readonly string[], hint?: string): void {
