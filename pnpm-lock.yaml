@@ -129,6 +129,9 @@ importers:
       '@winnode/feature':
         specifier: workspace:^
         version: link:../tools/feature
+      '@winnode/fleet':
+        specifier: workspace:^
+        version: link:../tools/fleet
       '@winnode/gather':
         specifier: workspace:^
         version: link:../tools/gather
@@ -177,6 +180,9 @@ importers:
       '@winnode/feature':
         specifier: workspace:^
         version: link:../tools/feature
+      '@winnode/fleet':
+        specifier: workspace:^
+        version: link:../tools/fleet
       '@winnode/gather':
         specifier: workspace:^
         version: link:../tools/gather
@@ -213,45 +219,18 @@ importers:
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
-      '@winnode/feature':
+      '@winnode/fleet':
         specifier: workspace:^
-        version: link:../feature
-      '@winnode/gather':
-        specifier: workspace:^
-        version: link:../gather
+        version: link:../fleet
       '@winnode/ignition':
         specifier: workspace:^
         version: link:../ignition
-      '@winnode/kubeconfig':
-        specifier: workspace:^
-        version: link:../kubeconfig
       '@winnode/node':
         specifier: workspace:^
         version: link:../node
-      '@winnode/payload':
-        specifier: workspace:^
-        version: link:../payload
       '@winnode/preflight':
         specifier: workspace:^
         version: link:../preflight
-      '@winnode/render':
-        specifier: workspace:^
-        version: link:../render
-      '@winnode/service':
-        specifier: workspace:^
-        version: link:../service
-      '@winnode/transfer':
-        specifier: workspace:^
-        version: link:../transfer
-      diff:
-        specifier: ^8.0.2
-        version: 8.0.4
-      p-limit:
-        specifier: ^7.1.0
-        version: 7.3.3
-      zod:
-        specifier: ^4.6.7
-        version: 4.6.7
 
   tools/cli:
     dependencies:
@@ -346,6 +325,60 @@ importers:
         specifier: workspace:^
         version: link:../core
 
+  tools/fleet:
+    dependencies:
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../cluster
+      '@winnode/connect':
+        specifier: workspace:^
+        version: link:../connect
+      '@winnode/core':
+        specifier: workspace:^
+        version: link:../core
+      '@winnode/feature':
+        specifier: workspace:^
+        version: link:../feature
+      '@winnode/gather':
+        specifier: workspace:^
+        version: link:../gather
+      '@winnode/ignition':
+        specifier: workspace:^
+        version: link:../ignition
+      '@winnode/kubeconfig':
+        specifier: workspace:^
+        version: link:../kubeconfig
+      '@winnode/node':
+        specifier: workspace:^
+        version: link:../node
+      '@winnode/payload':
+        specifier: workspace:^
+        version: link:../payload
+      '@winnode/preflight':
+        specifier: workspace:^
+        version: link:../preflight
+      '@winnode/render':
+        specifier: workspace:^
+        version: link:../render
+      '@winnode/service':
+        specifier: workspace:^
+        version: link:../service
+      '@winnode/transfer':
+        specifier: workspace:^
+        version: link:../transfer
+      diff:
+        specifier: ^8.0.2
+        version: 8.0.4
+      p-limit:
+        specifier: ^7.1.0
+        version: 7.3.3
+      p-retry:
+        specifier: ^7.1.1
+        version: 7.1.1
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
   tools/gather:
     dependencies:
       '@winnode/cluster':
@@ -438,6 +471,9 @@ importers:
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
+      '@winnode/fleet':
+        specifier: workspace:^
+        version: link:../fleet
       '@winnode/ignition':
         specifier: workspace:^
         version: link:../ignition

@@ -6,7 +6,7 @@ metadata:
 rules:
   - apiGroups: ['']
     resources: [nodes]
-    verbs: [list, patch, delete]
+    verbs: [list, watch, patch, delete]
   - apiGroups: ['']
     resources: [pods, events]
     verbs: [list]
@@ -35,6 +35,7 @@ metadata:
   name: winnode-day-two
   namespace: kube-system
 rules:
+  # For maxUnavailable to hold across runs.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]
@@ -62,6 +63,10 @@ rules:
   - apiGroups: ['']
     resources: [pods]
     verbs: [create, get, delete]
+  # Kubernetes keeps the Events of Nodes in this namespace.
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

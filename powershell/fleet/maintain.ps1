@@ -4,24 +4,36 @@ function Find-MaintenanceTask([string]$TaskName) {
     Get-ScheduledTask -TaskName $TaskName -TaskPath '\' -ErrorAction SilentlyContinue
 }
 
-function Wait-MaintenanceTask([string]$TaskName) {
-    while ($true) {
-        $task = Find-MaintenanceTask $TaskName
-        if (-not $task -or [string]$task.State -notin 'Running', 'Queued') { return }
-        Start-Sleep -Milliseconds 500
-    }
+function Test-TaskRunning($Task) {
+    [bool]$Task -and [string]$Task.State -in 'Running', 'Queued'
 }
 
-function Read-MaintenanceExitCode([string]$Folder, [string]$RunId) {
-    $match = [regex]::Match([string](Read-FileTail "$Folder\result.txt" 1KB), "^$RunId (-?\d+)")
-    if ($match.Success) { return [long]$match.Groups[1].Value }
+function Wait-MaintenanceTask([string]$TaskName) {
+    while (Test-TaskRunning (Find-MaintenanceTask $TaskName)) { Start-Sleep -Milliseconds 500 }
+}
+
+# The folder is there from before the task until after it. Without it, the slow task cmdlets need not load.
+function Get-MaintenanceState([string]$TaskName, [string]$Folder) {
+    $leftovers = [IO.Directory]::Exists((Resolve-NativePath $Folder))
+    @{ running = $leftovers -and (Test-TaskRunning (Find-MaintenanceTask $TaskName)); leftovers = $leftovers }
+}
+
+function Complete-Maintenance([string]$TaskName) {
+    Wait-MaintenanceTask $TaskName
+    if (Find-MaintenanceTask $TaskName) { Unregister-ScheduledTask -TaskName $TaskName -Confirm:$false }
+    @{}
+}
+
+function Read-MaintenanceResult([string]$Folder, [string]$RunId) {
+    $match = [regex]::Match([string](Read-FileTail "$Folder\result.txt" 1KB), "^$RunId (-?\d+) (\d+)")
+    if ($match.Success) { return @{ exitCode = [long]$match.Groups[1].Value; errors = [int]$match.Groups[2].Value } }
     $null
 }
 
 # Safe to repeat: after a drop it finds the task still running, or its result.
 function Invoke-MaintenanceTask([string]$TaskName, [string]$Folder, [string]$RunId, [string]$Arguments) {
     Wait-MaintenanceTask $TaskName
-    if ($null -eq (Read-MaintenanceExitCode $Folder $RunId)) {
+    if ($null -eq (Read-MaintenanceResult $Folder $RunId)) {
         $powerShell = "$env:SystemRoot\System32\WindowsPowerShell\v1.0\powershell.exe"
         $action = New-ScheduledTaskAction -Execute $powerShell -Argument $Arguments
         $principal = New-ScheduledTaskPrincipal -UserId 'S-1-5-18' -LogonType ServiceAccount -RunLevel Highest
@@ -29,18 +41,14 @@ function Invoke-MaintenanceTask([string]$TaskName, [string]$Folder, [string]$Run
         [void](Register-ScheduledTask -TaskName $TaskName -Action $action -Principal $principal -Settings $settings -Force)
         Start-ScheduledTask -TaskName $TaskName
         # The task's state can lag behind the request to start it.
-        for ($look = 0; $look -lt 20 -and $null -eq (Read-MaintenanceExitCode $Folder $RunId); $look++) {
+        for ($look = 0; $look -lt 20 -and $null -eq (Read-MaintenanceResult $Folder $RunId); $look++) {
             Start-Sleep -Milliseconds 500
             Wait-MaintenanceTask $TaskName
         }
     }
-    $result = @{ exitCode = Read-MaintenanceExitCode $Folder $RunId; output = [string](Read-FileTail "$Folder\output.log" 16KB) }
-    [void](Remove-MaintenanceTask $TaskName)
+    $result = Read-MaintenanceResult $Folder $RunId
+    if ($null -eq $result) { $result = @{ exitCode = $null; errors = 0 } }
+    $result.output = [string](Read-FileTail "$Folder\output.log" 16KB)
+    [void](Complete-Maintenance $TaskName)
     $result
-}
-
-function Remove-MaintenanceTask([string]$TaskName) {
-    $found = [bool](Find-MaintenanceTask $TaskName)
-    if ($found) { Unregister-ScheduledTask -TaskName $TaskName -Confirm:$false }
-    @{ removed = $found }
 }

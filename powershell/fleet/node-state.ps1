@@ -26,3 +26,7 @@ function Get-NodeState($Paths) {
         hasBootstrapKubeconfig = [IO.File]::Exists((Resolve-NativePath $Paths.bootstrapKubeconfig))
     }
 }
+
+function Get-KubeletConfigText([string]$Path) {
+    @{ current = Read-FileTail $Path 1MB; previous = Read-FileTail "$Path.winnode-old" 1MB }
+}

@@ -5,7 +5,7 @@ import { describe, expect, test } from '@jest/globals';
 import { loadTools } from '@winnode/cli';
 import { parseYaml, validate } from '@winnode/core';
 import { readPages } from '../../scripts/docs/pages.js';
-import { configSchema } from '../../tools/bootstrap/src/config/schema.js';
+import { configSchema } from '../../tools/fleet/src/config/schema.js';
 import { parseInvocation } from '../../tools/core/src/cli/parse.js';
 
 const pages = readPages();

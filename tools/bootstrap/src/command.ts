@@ -1,8 +1,10 @@
-import { defineCommand, type Tool } from '@winnode/core/cli';
+import { defineCommand, type Command, type Tool } from '@winnode/core/cli';
 import manifest from '../package.json' with { type: 'json' };
 import {
   checkFlags,
+  downgradeFlag,
   evictionFlags,
+  limitFlag,
   fetchFlags,
   fleetFlags,
   nodeFlags,
@@ -14,33 +16,43 @@ import {
 const onHosts = { positionals: targets, timeoutPerHost: true } as const;
 const load = (): Promise<typeof import('./cli/run-commands.js')> => import('./cli/run-commands.js');
 
-const bootstrap = defineCommand({
+const bootstrap: Command = defineCommand({
   ...onHosts,
   name: 'bootstrap',
   summary: 'Join Windows hosts to a cluster, or repair them',
   details:
     'It runs preflight, copies the payload, installs the Containers feature through its reboot, starts the services and waits for the Node. ' +
-    'A finished host is left as it is, and an interrupted run is finished by running it again.',
-  flags: { ...fleetFlags, ...nodeFlags, ...fetchFlags, ...checkFlags, ...replaceFlag, ...rolloutFlags },
+    'Nodes that already work are changed in turn, and rolled back if they fail. A finished host is left as it is, and an interrupted run is finished by running it again.',
+  flags: {
+    ...fleetFlags,
+    ...nodeFlags,
+    ...fetchFlags,
+    ...checkFlags,
+    ...replaceFlag,
+    ...downgradeFlag,
+    ...rolloutFlags,
+  },
   changes: true,
   examples: [
     'winnode bootstrap Administrator@vm --kubeconfig admin.conf --payload ./payload',
     'winnode bootstrap Administrator@vm --server cp:6443 --token-file token --ca-hash sha256:HEX',
     'winnode bootstrap -c winnode.yaml --dry-run',
   ],
-  run: async (args, context) => (await load()).runBootstrap(args, context),
+  run: async (args, context) =>
+    (await load()).runBootstrap({ command: bootstrap, gatherCommand: gather, args, context }),
 });
 
-const preflight = defineCommand({
+const preflight: Command = defineCommand({
   ...onHosts,
   name: 'preflight',
   summary: 'Check hosts, the cluster and the network between them',
   flags: { ...fleetFlags, ...nodeFlags, ...checkFlags, ...replaceFlag },
   examples: ['winnode preflight Administrator@vm --kubeconfig admin.conf --skip disk'],
-  run: async (args, context) => (await load()).runPreflight(args, context),
+  run: async (args, context) =>
+    (await load()).runPreflight({ command: preflight, gatherCommand: gather, args, context }),
 });
 
-const status = defineCommand({
+const status: Command = defineCommand({
   ...onHosts,
   name: 'status',
   summary: 'Say whether each host is Done, Drifted, Degraded, NotJoined or Unreachable',
@@ -48,41 +60,46 @@ const status = defineCommand({
     'It exits with 6 unless every host is Done. With no payload, a host is compared with the one that it got last.',
   flags: { ...fleetFlags, ...nodeFlags },
   examples: ['winnode status -c winnode.yaml'],
-  run: async (args, context) => (await load()).runStatus(args, context),
+  run: async (args, context) =>
+    (await load()).runStatus({ command: status, gatherCommand: gather, args, context }),
 });
 
-const upgrade = defineCommand({
+const upgrade: Command = defineCommand({
   ...onHosts,
   name: 'upgrade',
   summary: 'Roll a new payload or config over nodes, with rollback',
   details:
-    'It stages the files, then drains, swaps and restarts each node in turn. One that does not come back is restored, and ends the rollout.',
+    'It stages the files, then swaps and restarts each node in turn, after a drain if pods would be disturbed. One that does not come back is restored, and ends the rollout.',
   flags: { ...fleetFlags, ...nodeFlags, ...fetchFlags, ...checkFlags, ...rolloutFlags },
   changes: true,
   examples: ['winnode upgrade -c winnode.yaml --payload ./payload-1.34 --verify'],
-  run: async (args, context) => (await load()).runUpgrade(args, context),
+  run: async (args, context) =>
+    (await load()).runUpgrade({ command: upgrade, gatherCommand: gather, args, context }),
 });
 
-const maintain = defineCommand({
+const maintain: Command = defineCommand({
   ...onHosts,
   name: 'maintain',
   summary: 'Drain, patch and reboot nodes in turn',
   flags: {
     run: { type: 'string', describe: 'A PowerShell script to run as SYSTEM before the reboot' },
+    stopOnError: { type: 'boolean', describe: 'End that script at its first error, and fail the node' },
     ...fleetFlags,
     ...rolloutFlags,
   },
   changes: true,
   examples: ['winnode maintain -c winnode.yaml --run install-updates.ps1'],
-  run: async (args, context) => (await load()).runMaintain(args, context),
+  run: async (args, context) =>
+    (await load()).runMaintain({ command: maintain, gatherCommand: gather, args, context }),
 });
 
-const reset = defineCommand({
+const reset: Command = defineCommand({
   ...onHosts,
   name: 'reset',
   summary: 'Take hosts out of the cluster, and remove what winnode made',
   flags: {
     ...fleetFlags,
+    ...limitFlag,
     ...evictionFlags,
     force: {
       type: 'boolean',
@@ -95,10 +112,11 @@ const reset = defineCommand({
     'winnode reset Administrator@vm --kubeconfig admin.conf',
     'winnode reset vm --node-name win-1 --force --yes',
   ],
-  run: async (args, context) => (await load()).runReset(args, context),
+  run: async (args, context) =>
+    (await load()).runReset({ command: reset, gatherCommand: gather, args, context }),
 });
 
-const gather = defineCommand({
+const gather: Command = defineCommand({
   ...onHosts,
   name: 'gather',
   summary: 'Collect logs and state into one archive, without secrets',
@@ -113,7 +131,8 @@ const gather = defineCommand({
     ...nodeFlags,
   },
   examples: ['winnode gather Administrator@vm --kubeconfig admin.conf -o bundle.tar.gz'],
-  run: async (args, context) => (await load()).runGather(args, context),
+  run: async (args, context) =>
+    (await load()).runGather({ command: gather, gatherCommand: gather, args, context }),
 });
 
 export const tool: Tool = {

@@ -1,16 +1,35 @@
-export { bootstrap, type BootstrapOptions } from './bootstrap.js';
-export { hostsFromInstances, readInventory } from './config/inventory.js';
-export { readConfig, type ConfigOptions } from './config/read-config.js';
-export { configJsonSchema } from './config/schema.js';
-export { errorCatalog, type BootstrapErrorCode } from './errors.js';
-export type * from './fleet/options.js';
-export { gather, type GatherOptions, type GatherOutcome, type GatherResult } from './gather.js';
-export { maintain, type MaintainOptions, type MaintainOutcome } from './maintain.js';
-export { preflight, type PreflightOptions, type PreflightOutcome } from './preflight.js';
-export { reset } from './reset.js';
-export type { ResetOptions } from './reset/cluster-side.js';
-export { status, type StatusOptions, type StatusOutcome } from './status.js';
-export type { NodeOutcome } from './steps/outcome.js';
-export type { FileDiff } from './survey/diffs.js';
-export type { HostState } from './survey/health.js';
-export { upgrade, type UpgradeOptions } from './upgrade.js';
+export {
+  configJsonSchema,
+  errorCatalog,
+  hostsFromInstances,
+  readConfig,
+  readInventory,
+} from '@winnode/fleet';
+export type {
+  BootstrapOptions,
+  ConfigOptions,
+  DisruptionOptions,
+  FileDiff,
+  FleetErrorCode as BootstrapErrorCode,
+  FleetOptions,
+  FleetResult,
+  GatherOptions,
+  GatherOutcome,
+  GatherResult,
+  HostEntry,
+  HostOutcome,
+  HostResult,
+  HostState,
+  JoinValues,
+  MaintainOptions,
+  MaintainOutcome,
+  NodeOptions,
+  NodeOutcome,
+  PreflightOptions,
+  PreflightOutcome,
+  ResetOptions,
+  StatusOptions,
+  StatusOutcome,
+  UpgradeOptions,
+} from '@winnode/fleet';
+export * from './verbs.js';

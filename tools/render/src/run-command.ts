@@ -6,6 +6,7 @@ import {
   type CommandResult,
   type FlagArguments,
 } from '@winnode/core/cli';
+import { joinCommands } from '@winnode/fleet';
 import { ignitionSourceFrom, resolveIgnition } from '@winnode/ignition';
 import { openPayload } from '@winnode/payload';
 import { discoverCluster } from './cluster/discover.js';
@@ -14,7 +15,7 @@ import { readFacts, readSettings } from './input-files.js';
 import { loadSettings } from './load-settings.js';
 import { checkPayload } from './parts.js';
 import { renderNode } from './render.js';
-import { nextSteps } from './tree/next-steps.js';
+import { shellFor } from './tree/shell.js';
 import { treeFiles } from './tree/tree.js';
 import { writeTree } from './tree/write-tree.js';
 
@@ -23,8 +24,10 @@ export async function runRender(
   context: CommandContext,
 ): Promise<CommandResult> {
   const { output, nodeApiServer } = args;
-  const facts = await readFacts(args.facts);
-  const configured = args.config === undefined ? {} : await readSettings(args.config);
+  const connected = await readFacts(args.facts);
+  const { hostname, warning, ...configured } =
+    args.config === undefined ? {} : await readSettings(args.config, connected, args.nodeName);
+  const facts = { ...connected.facts, hostName: hostname ?? connected.facts.hostName };
   const identity = await loadSettings({
     nodeName: args.nodeName ?? configured.nodeName,
     nodeIp: args.nodeIp ?? configured.nodeIp,
@@ -45,13 +48,14 @@ export async function runRender(
   );
 
   const spec = renderNode({ cluster, facts, payload, settings: { ...configured, ...identity } });
-  for (const warning of spec.warnings) context.logger.warn(warning);
+  if (warning) spec.warnings.push(warning);
+  for (const each of spec.warnings) context.logger.warn(each);
   const files = treeFiles(spec);
   const changed = await writeTree(output, files, context);
   const clusterArgs = (['kubeconfig', 'context'] as const).flatMap((flag) =>
     args[flag] ? [`--${flag}`, args[flag]] : [],
   );
-  const commands = nextSteps(spec, { output, clusterArgs });
+  const commands = joinCommands(spec, shellFor(output, clusterArgs));
 
   const { profile, nodeName, nodeIp, warnings } = spec;
   const outcome = changed ? (context.dryRun ? 'Would write' : 'Wrote') : 'No change to';

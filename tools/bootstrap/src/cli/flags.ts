@@ -66,7 +66,10 @@ export const fetchFlags = {
 } as const;
 
 export const checkFlags = {
-  skip: { type: 'list', describe: 'A preflight check to leave out' },
+  skip: {
+    type: 'list',
+    describe: 'A preflight check to leave out, or one of the steps features, trust, images and labels',
+  },
 } as const;
 
 export const replaceFlag = {
@@ -80,12 +83,20 @@ export const evictionFlags = {
   drainTimeout: { type: 'duration', describe: 'How long a drain may take', defaultText: '10m' },
 } as const;
 
-export const rolloutFlags = {
+export const downgradeFlag = {
+  allowDowngrade: { type: 'boolean', describe: 'Let the payload take a node back to an earlier version' },
+} as const;
+
+export const limitFlag = {
   maxUnavailable: {
     type: 'integer',
     describe: 'How many nodes may be out of service at once',
     defaultText: '1',
   },
+} as const;
+
+export const rolloutFlags = {
+  ...limitFlag,
   readyTimeout: { type: 'duration', describe: 'How long a node has to become Ready', defaultText: '5m' },
   rebootTimeout: {
     type: 'duration',
@@ -105,6 +116,11 @@ export const rolloutFlags = {
 export type Arguments = { targets: string[] } & FlagArguments<typeof fleetFlags> &
   Partial<
     FlagArguments<
-      typeof nodeFlags & typeof fetchFlags & typeof checkFlags & typeof replaceFlag & typeof rolloutFlags
+      typeof nodeFlags &
+        typeof fetchFlags &
+        typeof checkFlags &
+        typeof replaceFlag &
+        typeof downgradeFlag &
+        typeof rolloutFlags
     >
   >;

@@ -4,23 +4,21 @@ import { coreError, definedFields, withoutUndefined } from '@winnode/core';
 import { networkOptionsFrom, type CommandContext } from '@winnode/core/cli';
 import { ignitionSourceFrom } from '@winnode/ignition';
 import { drainOptionsFrom } from '@winnode/node/command';
-import { readInventory } from '../config/inventory.js';
-import { joinValuesFrom, plainOptions, readConfig, type ConfigOptions } from '../config/read-config.js';
-import type { HostEntry } from '../fleet/options.js';
+import {
+  joinValuesFrom,
+  plainOptions,
+  readConfig,
+  readInventory,
+  type BootstrapOptions,
+  type ConfigOptions,
+  type HostEntry,
+} from '@winnode/fleet';
 import type { Arguments } from './flags.js';
-
-const defaultConfig = 'winnode.yaml';
-
-function withoutUser(target: string): string {
-  return target.slice(target.lastIndexOf('@') + 1).toLowerCase();
-}
+import { defaultConfig, findEntry } from './unused-config.js';
 
 /** A named host keeps its settings from the config, which is what makes a retry of some hosts exact. */
 function pick(named: HostEntry, listed: readonly HostEntry[]): HostEntry {
-  const match =
-    listed.find(({ target }) => target === named.target) ??
-    listed.find(({ target }) => withoutUser(target) === withoutUser(named.target)) ??
-    listed.find(({ nodeName }) => nodeName === named.target);
+  const match = findEntry(named.target, listed);
   if (!match) return named;
   return { ...match, target: named.target.includes('@') ? named.target : match.target };
 }
@@ -55,7 +53,10 @@ export function configPathOf({ config, targets, inventory }: Arguments): string 
 }
 
 /** A flag or its variable beats the config file, a host's own settings included. */
-export async function optionsFrom(args: Arguments, context: CommandContext): Promise<ConfigOptions> {
+export async function optionsFrom(
+  args: Arguments,
+  context: CommandContext,
+): Promise<ConfigOptions & Omit<BootstrapOptions, 'hosts'>> {
   const path = configPathOf(args);
   const config: ConfigOptions = path === undefined ? { hosts: [] } : await readConfig({ path });
 
@@ -75,7 +76,7 @@ export async function optionsFrom(args: Arguments, context: CommandContext): Pro
   }));
   return {
     ...config,
-    ...definedFields(args, [...plainOptions, 'payload', 'cacheDir', 'replace']),
+    ...definedFields(args, [...plainOptions, 'payload', 'cacheDir', 'replace', 'allowDowngrade']),
     ...definedFields(context, ['logger', 'onProgress', 'signal', 'dryRun', 'timeoutMs']),
     ...withoutUndefined({
       ignition: args.ignition === undefined ? undefined : ignitionSourceFrom(args.ignition),

@@ -1,7 +1,6 @@
 import { coreError, count, ExitCode, formatDuration, printable, WinnodeError } from '@winnode/core';
 import { formatError, formatTable, type CommandContext, type CommandResult } from '@winnode/core/cli';
-import { errorCatalog } from '../errors.js';
-import type { FleetResult, HostOutcome, HostResult } from '../fleet/options.js';
+import { errorCatalog, type FleetResult, type HostOutcome, type HostResult } from '@winnode/fleet';
 
 export interface Report<Outcome extends HostOutcome> {
   result: FleetResult<Outcome>;
@@ -17,6 +16,23 @@ export function fleetExitCode(codes: readonly number[]): number {
   return highest !== ExitCode.interrupted && codes.includes(ExitCode.failed) ? ExitCode.failed : highest;
 }
 
+/** A host that only waited for one that failed has not failed itself. */
+function countFailures(hosts: readonly HostResult[]): string {
+  const kinds: string[] = hosts.flatMap(({ error, effect }) => {
+    if (!error) return [];
+    if (effect === 'rolled-back') return 'rolled back';
+    if (effect === 'left-out') return 'left out of service';
+    return error.code === 'ROLLOUT_STOPPED' ? 'untouched' : 'failed';
+  });
+  if (kinds.every((kind) => kind === 'failed'))
+    return `${kinds.length} of ${count(hosts.length, 'host')} failed.`;
+  const done = hosts.length - kinds.length;
+  const counts = ['failed', 'rolled back', 'left out of service', 'untouched']
+    .filter((kind) => kinds.includes(kind))
+    .map((kind) => `${kinds.filter((each) => each === kind).length} ${kind}`);
+  return `Of ${count(hosts.length, 'host')}: ${[...(done > 0 ? [`${done} done`] : []), ...counts].join(', ')}.`;
+}
+
 function overallError(hosts: readonly HostResult[], advice: string[]): WinnodeError | undefined {
   const errors = hosts.flatMap(({ error }) => error ?? []);
   const exitCode = fleetExitCode(errors.map((error) => error.exitCode));
@@ -24,10 +40,9 @@ function overallError(hosts: readonly HostResult[], advice: string[]): WinnodeEr
   if (!first) return undefined;
   if (hosts.length === 1) return first.withHint([first.hint, ...advice].join('\n'));
   if (exitCode === ExitCode.interrupted) return coreError('CANCELLED', 'Interrupted.');
-  const message = `${errors.length} of ${count(hosts.length, 'host')} failed.`;
   return new WinnodeError(
     'HOSTS_FAILED',
-    message,
+    countFailures(hosts),
     { ...errorCatalog.HOSTS_FAILED, exitCode },
     { hint: advice.join('\n') || undefined },
   );
@@ -47,6 +62,13 @@ export function reportFleet<Outcome extends HostOutcome>(
     const lines = details(host);
     return lines.length > 0 ? `${host.target}\n${lines.join('\n').replace(/^(?=.)/gm, '  ')}\n` : [];
   });
+  const order = hosts
+    .flatMap((host) => ('turn' in host ? { target: host.target, turn: Number(host.turn) } : []))
+    .sort((one, other) => one.turn - other.turn);
+  if (order.length > 1)
+    sections.push(
+      `Nodes go out of service in this order: ${order.map(({ target }) => target).join(', ')}.\n`,
+    );
   const rows = hosts.map(({ target, nodeName, summary, elapsedMs }) => [
     target,
     nodeName ?? '-',

@@ -1,58 +1,55 @@
 import { count, ExitCode, formatBytes } from '@winnode/core';
 import type { Command, CommandContext, CommandResult } from '@winnode/core/cli';
 import { formatChecks } from '@winnode/preflight';
-import { bootstrap } from '../bootstrap.js';
-import { tool } from '../command.js';
-import type { FleetResult, HostOutcome, HostResult } from '../fleet/options.js';
-import { gather } from '../gather.js';
-import { maintain } from '../maintain.js';
-import { preflight } from '../preflight.js';
-import { reset } from '../reset.js';
-import { status } from '../status.js';
-import type { NodeOutcome } from '../steps/outcome.js';
-import type { FileDiff } from '../survey/diffs.js';
-import { upgrade } from '../upgrade.js';
+import type {
+  BootstrapOptions,
+  FileDiff,
+  FleetResult,
+  HostOutcome,
+  HostResult,
+  NodeOutcome,
+} from '@winnode/fleet';
+import { bootstrap, gather, maintain, preflight, reset, status, upgrade } from '../verbs.js';
 import type { Arguments } from './flags.js';
 import { nextCommand } from './next-command.js';
 import { configPathOf, optionsFrom } from './options.js';
 import { fleetExitCode, reportFleet, type Report } from './report.js';
+import { warnOfUnusedConfig } from './unused-config.js';
 
-interface Invocation {
-  name: string;
-  args: Arguments;
+export interface Invocation<Own = unknown> {
+  /** The command that was typed, and the one that collects logs. */
+  command: Command;
+  gatherCommand: Command;
+  args: Arguments & Own;
   context: CommandContext;
 }
 
 // The host was never reached or never touched, so it has no logs to explain these.
 const explainedAlready =
-  /^(?:PREFLIGHT_FAILED|NODE_NAME_TAKEN|ALREADY_JOINED|MANAGED_BY_WMCO|ROLLOUT_STOPPED|HOST_BUSY|DRAIN_\w+)$/;
-
-function commandNamed(name: string): Command {
-  return tool.commands.find((command) => command.name === name) as Command;
-}
+  /^(?:PREFLIGHT_FAILED|NODE_NAME_TAKEN|ALREADY_JOINED|MANAGED_BY_WMCO|ROLLOUT_STOPPED|DOWNGRADE_NOT_ALLOWED|HOST_BUSY|DRAIN_\w+)$/;
 
 function adviceFor(
-  { name, args, context }: Invocation,
+  { command, gatherCommand, args, context }: Invocation,
   hostCount: number,
   failed: readonly HostResult[],
 ): string[] {
   // A config that was found by itself must be named once targets are.
   const found = args.config === undefined ? configPathOf(args) : undefined;
   const argv = [...context.argv, ...(found ? ['-c', found] : [])];
-  const line = (wanted: string, hosts: readonly HostResult[]): string =>
+  const line = (wanted: Command, hosts: readonly HostResult[]): string =>
     nextCommand(
       argv,
-      commandNamed(name),
-      commandNamed(wanted),
+      command,
+      wanted,
       hosts.map(({ target }) => target),
     );
   const withLogs = failed.filter(
     ({ error }) => error?.exitCode === ExitCode.failed && !explainedAlready.test(error.code),
   );
   return [
-    ...(hostCount > 1 ? [`Retry only those: ${line(name, failed)}`] : []),
-    ...(withLogs.length > 0 && /^(?:bootstrap|upgrade|maintain)$/.test(name)
-      ? [`Collect logs: ${line('gather', withLogs)}`]
+    ...(hostCount > 1 ? [`Retry only those: ${line(command, failed)}`] : []),
+    ...(withLogs.length > 0 && /^(?:bootstrap|upgrade|maintain)$/.test(command.name)
+      ? [`Collect logs: ${line(gatherCommand, withLogs)}`]
       : []),
   ];
 }
@@ -75,73 +72,89 @@ function diffLines(diffs: readonly FileDiff[] = []): string[] {
 /** A first join has dozens of changes, which only a dry run needs to list. */
 function changeLines(
   { dryRun }: CommandContext,
-  { changes, diffs, ok, summary }: HostResult<NodeOutcome>,
+  { changes, diffs, ok, action }: HostResult<NodeOutcome>,
 ): string[] {
-  return dryRun || (ok && !summary.startsWith('joined')) ? [...changes, ...diffLines(diffs)] : [];
+  return dryRun || (ok && action !== 'joined') ? [...changes, ...diffLines(diffs)] : [];
 }
 
-export async function runBootstrap(args: Arguments, context: CommandContext): Promise<CommandResult> {
-  const result = await bootstrap(await optionsFrom(args, context));
-  return report({ name: 'bootstrap', args, context }, result, (host) => changeLines(context, host));
+/** For the verbs that render a node, and so depend on its settings. */
+async function withOptions<Result extends FleetResult>(
+  { args, context }: Invocation,
+  verb: (options: BootstrapOptions) => Promise<Result>,
+): Promise<Result> {
+  const options = await optionsFrom(args, context);
+  const warnings =
+    configPathOf(args) === undefined ? await warnOfUnusedConfig(options.hosts, context.logger) : [];
+  const result = await verb(options);
+  warnings.forEach((warning, index) => warning && result.hosts[index]?.warnings.unshift(warning));
+  return result;
 }
 
-export async function runUpgrade(args: Arguments, context: CommandContext): Promise<CommandResult> {
-  const result = await upgrade(await optionsFrom(args, context));
-  return report({ name: 'upgrade', args, context }, result, (host) => changeLines(context, host));
-}
-
-export async function runPreflight(args: Arguments, context: CommandContext): Promise<CommandResult> {
-  const result = await preflight(await optionsFrom(args, context));
-  return report({ name: 'preflight', args, context }, result, ({ checks }) =>
-    checks ? [formatChecks(checks)] : [],
+async function runOnNodes(
+  invocation: Invocation,
+  verb: (options: BootstrapOptions) => Promise<FleetResult<NodeOutcome>>,
+): Promise<CommandResult> {
+  return report(invocation, await withOptions(invocation, verb), (host) =>
+    changeLines(invocation.context, host),
   );
 }
 
-export async function runStatus(args: Arguments, context: CommandContext): Promise<CommandResult> {
-  const result = await status(await optionsFrom(args, context));
+export const runBootstrap = (invocation: Invocation): Promise<CommandResult> =>
+  runOnNodes(invocation, bootstrap);
+export const runUpgrade = (invocation: Invocation): Promise<CommandResult> => runOnNodes(invocation, upgrade);
+
+export async function runPreflight(invocation: Invocation): Promise<CommandResult> {
+  const result = await withOptions(invocation, preflight);
+  return report(invocation, result, ({ checks }) => (checks ? [formatChecks(checks)] : []));
+}
+
+export async function runStatus(invocation: Invocation): Promise<CommandResult> {
+  const result = await withOptions(invocation, status);
   const codes = result.hosts.map(
     ({ error, state }) => error?.exitCode ?? (state === 'Done' ? ExitCode.done : ExitCode.notDone),
   );
   return {
-    ...report({ name: 'status', args, context }, result, ({ reasons = [], diffs }) => [
-      ...reasons,
-      ...diffLines(diffs),
-    ]),
+    ...report(invocation, result, ({ reasons = [], diffs }) => [...reasons, ...diffLines(diffs)]),
     exitCode: fleetExitCode(codes),
   };
 }
 
 export async function runMaintain(
-  args: Arguments & { run: string | undefined },
-  context: CommandContext,
+  invocation: Invocation<{ run: string | undefined; stopOnError: boolean }>,
 ): Promise<CommandResult> {
+  const { args, context } = invocation;
   const run = args.run === undefined ? undefined : { path: args.run };
-  const result = await maintain({ ...(await optionsFrom(args, context)), run });
-  return report({ name: 'maintain', args, context }, result, ({ changes, output }) =>
+  const result = await maintain({
+    ...(await optionsFrom(args, context)),
+    run,
+    stopOnError: args.stopOnError,
+  });
+  return report(invocation, result, ({ changes, output }) =>
     context.dryRun ? changes : output ? [output] : [],
   );
 }
 
-export async function runReset(args: Arguments, context: CommandContext): Promise<CommandResult> {
+export async function runReset(invocation: Invocation): Promise<CommandResult> {
+  const { args, context } = invocation;
   const options = await optionsFrom(args, context);
   const names = options.hosts.map(({ target }) => target);
   if (!context.dryRun && names.length > 0) {
     await context.confirm(`Drain and remove ${count(names.length, 'node')} (${names.join(', ')})?`);
   }
   const result = await reset({ ...options, force: args.force });
-  return report({ name: 'reset', args, context }, result, ({ changes }) => (context.dryRun ? changes : []));
+  return report(invocation, result, ({ changes }) => (context.dryRun ? changes : []));
 }
 
 export async function runGather(
-  args: Arguments & { output: string | undefined },
-  context: CommandContext,
+  invocation: Invocation<{ output: string | undefined }>,
 ): Promise<CommandResult> {
+  const { args, context } = invocation;
   const stamp = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
   const result = await gather({
     ...(await optionsFrom(args, context)),
     output: args.output ?? `winnode-gather-${stamp}.tar.gz`,
   });
-  const reported = report({ name: 'gather', args, context }, result, ({ causes = [], missing = [] }) => [
+  const reported = report(invocation, result, ({ causes = [], missing = [] }) => [
     ...causes,
     ...missing.map(({ what, why }) => `not collected: ${what}: ${why}`),
   ]);

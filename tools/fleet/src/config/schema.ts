@@ -1,0 +1,84 @@
+import { nodeSettingsSchema } from '@winnode/render';
+import { z } from 'zod';
+import { maxHosts } from './entries.js';
+
+const path = z.string().min(1);
+const oneOrMore = z.union([path, z.array(path)]);
+const duration = z.string().regex(/^\d/, 'expected a duration such as 90s or 10m');
+
+const login = {
+  user: z.string().min(1).optional().describe('The login user, for a target that names none.'),
+  identity: oneOrMore.optional().describe('A private key file, or several.'),
+  jump: z.string().min(1).optional().describe('Bastions as for ssh -J, or none.'),
+  passwordFile: path.optional().describe('A file that holds the login password.'),
+  passphraseFile: path.optional().describe("A file that holds the key's passphrase."),
+};
+
+const { nodeName, nodeIp, labels, taints } = nodeSettingsSchema.shape;
+
+const hostSchema = z.strictObject({
+  target: z.string().min(1).describe('[user@]host[:port], or an alias from the SSH config.'),
+  ...login,
+  hostKey: z.string().optional().describe("The host key's fingerprint, SHA256:..., in place of known_hosts."),
+  hostname: z.string().optional().describe('Renames the computer.'),
+  addresses: z
+    .array(z.string())
+    .optional()
+    .describe("Further names and IPs for its serving certificate, such as a cloud's public IP."),
+  nodeName,
+  nodeIp,
+  labels: labels.describe('Labels for this Node, added to the shared ones.'),
+  taints: taints.describe('Taints for this Node, in place of the shared ones.'),
+});
+
+/** winnode.yaml. Relative paths start in the file's own folder. */
+export const configSchema = z.strictObject({
+  version: z
+    .literal(1, 'expected 1, the only version that this winnode reads')
+    .describe('The format of this file.'),
+  kubeconfig: path.optional().describe("An administrator's kubeconfig."),
+  context: z.string().optional().describe('A context of the kubeconfig.'),
+  server: z.string().optional().describe('In place of a kubeconfig: the API server of a kubeadm join line.'),
+  tokenFile: path.optional().describe("With server: a file that holds the join line's token."),
+  caHash: oneOrMore.optional().describe("With server: the join line's sha256:HEX."),
+  nodeApiServer: z.string().optional().describe("The API server's URL as nodes reach it."),
+  ignition: path.optional().describe("OpenShift: the worker's Ignition config, as a file or a URL."),
+  ignitionCa: path.optional().describe('The CA of the Machine Config Server.'),
+  extraCas: oneOrMore.optional().describe("Further CAs for winnode's own requests, such as a proxy's."),
+  payload: path.optional().describe('The payload folder. Without one, winnode fetches it.'),
+  kubernetesVersion: z.string().optional().describe("The version to fetch. The default is the cluster's."),
+  mirror: z.string().optional().describe('A mirror to fetch the payload from.'),
+  parallel: z.int().min(1).optional().describe('How many hosts are worked on at once. The default is 10.'),
+  maxUnavailable: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('How many nodes may be out of service at once. The default is 1.'),
+  timeout: duration.optional().describe('The time that each host may take, such as 20m.'),
+  skip: z.array(z.string()).optional().describe('Preflight checks and optional steps to leave out.'),
+  verify: z.boolean().optional().describe('Succeed only once a pod has run on the node.'),
+  verifyImage: z.string().optional().describe("That pod's image."),
+  ssh: z
+    .strictObject({
+      ...login,
+      sshConfig: path.optional().describe('The SSH config file, or none.'),
+      knownHosts: path.optional().describe('The known_hosts file.'),
+      hostKeyPolicy: z.enum(['strict', 'accept-new', 'off']).optional().describe('How to check host keys.'),
+      connectTimeout: duration.optional().describe('How long to wait for SSH.'),
+    })
+    .optional()
+    .describe('How to log in, for every host.'),
+  ...nodeSettingsSchema.shape,
+  hosts: z
+    .array(z.union([z.string().min(1), hostSchema]))
+    .max(maxHosts)
+    .optional()
+    .describe('The machines, each a target or a target with its own settings.'),
+});
+
+export type Config = z.infer<typeof configSchema>;
+
+/** For editors. It is made from the schema that validates the file, so the two cannot differ. */
+export function configJsonSchema(): object {
+  return { title: 'winnode.yaml', ...z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7' }) };
+}

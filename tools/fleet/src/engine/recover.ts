@@ -1,0 +1,119 @@
+// After a failure, a node is either put back or said to stay out. Each function gives the error to end with.
+import { isWinnodeError, messageOf, toWinnodeError, withDeadline, type WinnodeError } from '@winnode/core';
+import pRetry from 'p-retry';
+import { fleetError } from '../errors.js';
+import { ioOf, type Io } from '../session/io.js';
+import { readyTimeoutOf } from '../steps/waiting.js';
+import { isLive, type Found } from '../survey/found.js';
+import type { Job } from './job.js';
+import { putBack } from './out-of-service.js';
+import { has, type Course } from './step.js';
+
+const putBackAfterInterruptMs = 10_000;
+
+function staysOut({ run }: Io, { nodeName }: Found, because: string): void {
+  run.effect = 'left-out';
+  run.warn(`${nodeName} stays out of service, because ${because}.`);
+}
+
+/** Nothing on the host has changed, so a drain that did not end must not cost the cluster a node. */
+export async function recoverFromDrain<Want extends Found>(
+  io: Io,
+  { want, changes }: Job<Want>,
+  failure: unknown,
+  { works = false } = {},
+): Promise<WinnodeError> {
+  const { session, run } = io;
+  const error = toWinnodeError(failure);
+  const earlier = want.node?.cordonedFor;
+  const isHalfChanged =
+    !isLive(want) ||
+    has(changes, 'files', 'finish') ||
+    want.state.previousRecord ||
+    earlier?.startsWith('maintain');
+  if (earlier !== undefined && isHalfChanged && !works) {
+    staysOut(io, want, `an earlier ${earlier} is unfinished`);
+    return error;
+  }
+  try {
+    const deadline = {
+      timeoutMs: run.interrupted ? putBackAfterInterruptMs : undefined,
+      what: 'The uncordon',
+    };
+    await withDeadline(deadline, (signal) => putBack(ioOf(session, run, { signal }), want.nodeName));
+  } catch (cause) {
+    staysOut(io, want, `it could not be uncordoned: ${messageOf(cause).replace(/\.$/, '')}`);
+    return error;
+  }
+  return error.code === 'DRAIN_TIMEOUT'
+    ? error.withHint(
+        'The node is back in service, unchanged. Make room for those pods elsewhere, then run the command again.',
+      )
+    : error;
+}
+
+/** The host first, by SSH alone and as far as it goes, so that the services run even while the API server is down. */
+async function rollBack<Want extends Found>(io: Io, job: Job<Want>, course: Course): Promise<void> {
+  const failures: unknown[] = [];
+  course.reportBefore = undefined;
+  for (const undo of job.calls('undo', io, course)) {
+    await undo().catch((error: unknown) => {
+      if (!io.host.connected) throw error;
+      failures.push(error);
+    });
+  }
+  if (failures.length > 0) throw failures[0];
+
+  const inCluster = async (): Promise<void> => {
+    await job.run('undoInCluster', io, course);
+    await putBack(io, job.want.nodeName);
+  };
+  await pRetry(inCluster, {
+    retries: Infinity,
+    factor: 1,
+    maxRetryTime: readyTimeoutOf(io),
+    shouldRetry: ({ error }) => isWinnodeError(error, 'API_UNREACHABLE') && !io.options.signal.aborted,
+  }).catch((cause: unknown) => {
+    throw fleetError('ROLLBACK_FAILED', `The previous files and services are back. ${messageOf(cause)}`, {
+      cause,
+    });
+  });
+}
+
+export async function recoverFromChange<Want extends Found>(
+  { session, run }: Io,
+  job: Job<Want>,
+  course: Course,
+  { error, isOut }: { error: unknown; isOut: boolean },
+): Promise<WinnodeError> {
+  const cause = toWinnodeError(error);
+  const endWith = (ending: WinnodeError, because: string): WinnodeError => {
+    if (isOut) staysOut(ioOf(session, run), job.want, because);
+    return ending;
+  };
+  if (run.interrupted) return endWith(cause, 'its change was interrupted. The same command finishes it');
+  if (isWinnodeError(cause, 'LEASE_LOST')) return endWith(cause, 'another run took its host over');
+  if (!course.revertible) return endWith(cause, 'its change failed');
+
+  const context = {
+    cause,
+    step: (cause as WinnodeError).step,
+    details: { cause: (cause as WinnodeError).code },
+  };
+  const message = messageOf(cause);
+  run.renewDeadline();
+  const io = ioOf(session, run);
+  try {
+    await io.step('roll back', () => rollBack(io, job, course));
+  } catch (second) {
+    if (run.interrupted) return endWith(toWinnodeError(second), 'its rollback was interrupted');
+    const both = `${message}\nThe rollback did not finish: ${messageOf(second)}`;
+    return endWith(fleetError('ROLLBACK_FAILED', both, context), 'its rollback did not finish');
+  }
+  const version = course.node?.kubeletVersion;
+  run.effect = 'rolled-back';
+  run.note([
+    { step: 'rollback', action: 'restore', subject: job.want.nodeName, text: `roll back to ${version}` },
+  ]);
+  return fleetError('UPGRADE_ROLLED_BACK', `${message}\nThe node was rolled back to ${version}.`, context);
+}

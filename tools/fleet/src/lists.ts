@@ -1,0 +1,54 @@
+// What each verb does to a host, in order. The engine adds the slot, the drain and the rollback.
+import type { Leaving } from './engine/removal.js';
+import { around, type Step } from './engine/step.js';
+import { certificates } from './steps/certificates.js';
+import { cordon } from './steps/cordon.js';
+import { credentials, removeToken } from './steps/credentials.js';
+import { features } from './steps/features.js';
+import { files } from './steps/files.js';
+import { images } from './steps/images.js';
+import { labels } from './steps/labels.js';
+import { removeOverlay, overlay } from './steps/overlay.js';
+import { removeFilesAndShims } from './steps/own-files.js';
+import { ready, verify } from './steps/ready.js';
+import { reboot } from './steps/reboot.js';
+import { registered, removeNode } from './steps/registered.js';
+import { replace } from './steps/replace.js';
+import { earlierScript, script, type Maintained } from './steps/script.js';
+import { removeAllServices, services } from './steps/services.js';
+import { stale } from './steps/stale.js';
+import { removeTrust, trust } from './steps/trust.js';
+import { versions } from './steps/versions.js';
+
+/** `bootstrap` and `upgrade` apply it, `status` and `preflight` plan it, and `render` prints its commands. */
+export const join: readonly Step[] = [
+  earlierScript,
+  replace,
+  versions,
+  stale,
+  around(features, files),
+  trust,
+  around(credentials, around(certificates, services('join'), images, registered, cordon)),
+  labels,
+  services('registered'),
+  overlay,
+  services('network'),
+  ready,
+  verify,
+];
+
+/** For a host that needs no change. */
+export const confirm: readonly Step[] = [ready, verify];
+
+export const maintain: readonly Step<unknown, Maintained>[] = [earlierScript, script, reboot, verify];
+
+/** Not the reverse of `join`: the overlay's service would make its networks again, and only the files remember the node's name. */
+export const reset: readonly Step<unknown, Leaving>[] = [
+  earlierScript,
+  removeAllServices,
+  removeNode,
+  removeToken,
+  removeOverlay,
+  removeTrust,
+  removeFilesAndShims,
+];

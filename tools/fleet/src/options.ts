@@ -1,0 +1,101 @@
+import type { ConnectOptions } from '@winnode/connect';
+import type { ChangeOptions, NetworkOptions, TextSource } from '@winnode/core';
+import type { IgnitionSource } from '@winnode/ignition';
+import type { DrainOptions } from '@winnode/node';
+import type { NodeSettings } from '@winnode/render';
+
+/** One machine, and what differs for it. */
+export interface HostEntry extends Pick<NodeSettings, 'nodeName' | 'nodeIp' | 'labels' | 'taints'> {
+  /** `[user@]host[:port]`, or an alias from the SSH config. */
+  target: string;
+  ssh?: ConnectOptions;
+  /** Renames the computer, in the same reboot as the Containers feature. */
+  hostname?: string;
+  /** Names and IPs that the host cannot see but its serving certificate may hold, such as a cloud's public IP. */
+  addresses?: string[];
+}
+
+/** The three values of a `kubeadm join` line. */
+export interface JoinValues {
+  server: string;
+  token: TextSource;
+  caHashes: string[];
+}
+
+/** What every command on hosts takes. */
+export interface FleetOptions extends ChangeOptions, NetworkOptions {
+  hosts: readonly (string | HostEntry)[];
+  ssh?: ConnectOptions;
+  /** With neither this nor `join`, KUBECONFIG and ~/.kube/config apply. */
+  kubeconfig?: TextSource;
+  context?: string;
+  join?: JoinValues;
+  /** How many hosts are worked on at once. The default is 10. */
+  parallel?: number;
+  /** For each host. Waiting for its turn does not count. */
+  timeoutMs?: number;
+}
+
+/** What decides the files and services that a node should have. */
+export interface NodeOptions extends FleetOptions {
+  /** The payload folder. */
+  payload?: string;
+  /** With no `payload`: what to fetch, and from where. The default version is the cluster's own. */
+  kubernetesVersion?: string;
+  mirror?: string;
+  settings?: NodeSettings;
+  /** The API server's URL as nodes reach it, where the cluster's own answer is wrong. */
+  nodeApiServer?: string;
+  ignition?: IgnitionSource;
+  ignitionCa?: TextSource;
+  /** Preflight checks and optional steps to leave out. */
+  skip?: readonly string[];
+  /** Lets a rebuilt machine take over its old Node's name. */
+  replace?: boolean;
+  /** For downloads and compressed copies. The default is the user's cache folder. */
+  cacheDir?: string;
+}
+
+/** For commands that may take a node out of service. */
+export interface DisruptionOptions {
+  /** DaemonSets' pods are always left in place. */
+  drain?: Omit<DrainOptions, keyof ChangeOptions | 'reason'>;
+  /** How many nodes may be out of service at once. The default is 1. */
+  maxUnavailable?: number;
+  /** How long a node has to become Ready. The default is 5 minutes. */
+  readyTimeoutMs?: number;
+  /** How long a reboot may take. The default is 15 minutes, and 90 for maintenance. */
+  rebootTimeoutMs?: number;
+  /** Succeed only once a pod has run on the node. */
+  verify?: boolean;
+  verifyImage?: string;
+}
+
+export interface BootstrapOptions extends NodeOptions, DisruptionOptions {
+  /** Lets the payload take a node back to an earlier version of Kubernetes or containerd. */
+  allowDowngrade?: boolean;
+}
+
+export type UpgradeOptions = Omit<NodeOptions, 'replace'> & DisruptionOptions;
+export type PreflightOptions = Omit<NodeOptions, 'dryRun'>;
+export type StatusOptions = Omit<NodeOptions, 'dryRun' | 'replace' | 'skip'>;
+
+export interface MaintainOptions extends FleetOptions, DisruptionOptions {
+  /** PowerShell to run as SYSTEM between the drain and the reboot. */
+  run?: TextSource;
+  /** Ends the script at its first error, and fails the node. Otherwise errors are counted, with a warning. */
+  stopOnError?: boolean;
+}
+
+export interface ResetOptions extends FleetOptions, Pick<DisruptionOptions, 'drain' | 'maxUnavailable'> {
+  /** Do whatever can be done when the cluster or the host is gone, or a drain fails. */
+  force?: boolean;
+}
+
+export interface GatherOptions extends StatusOptions {
+  /** The .tar.gz file to write. */
+  output: string;
+}
+
+/** Those of every verb together. */
+export type RunOptions = BootstrapOptions & MaintainOptions & ResetOptions;

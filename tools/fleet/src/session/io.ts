@@ -1,0 +1,58 @@
+import type { Cluster } from '@winnode/cluster';
+import { runStep, type ChangeOptions, type Host, type ProgressEvent } from '@winnode/core';
+import type { TransferCache } from '@winnode/transfer';
+import type { CheckedEntry } from '../config/entries.js';
+import type { HostAccess, HostRun } from '../hosts/host-run.js';
+import type { RunOptions } from '../options.js';
+import type { Slots } from '../rollout/slots.js';
+import type { ClusterAccess } from './cluster-access.js';
+
+/** What all calls on one fleet share. */
+export interface Shared extends ClusterAccess {
+  hosts: HostAccess;
+  cache: TransferCache;
+  maxUnavailable: number;
+  /** In the cluster, and for a credential that may not keep them there. */
+  slots: { shared: Slots; own: Slots };
+}
+
+/** What all hosts of one call share. */
+export interface Session extends Shared {
+  options: RunOptions;
+  entries: CheckedEntry[];
+  skippedSteps?: string[];
+  /** A forced reset goes on without it. */
+  clusterIsGone?: boolean;
+}
+
+/** What a step works with. */
+export interface Io {
+  session: Session;
+  run: HostRun;
+  readonly host: Host;
+  cluster: Cluster;
+  /** What to pass to every library call. */
+  options: ChangeOptions & { signal: AbortSignal };
+  /** Reports the progress of `work`, under a name for people. */
+  step<Result>(name: string, work: () => Promise<Result>): Promise<Result>;
+}
+
+export function ioOf(
+  session: Session,
+  run: HostRun,
+  { signal = run.options.signal, stepId }: { signal?: AbortSignal; stepId?: string } = {},
+): Io {
+  const onProgress = (event: ProgressEvent): void =>
+    run.options.onProgress?.({ ...event, ...(stepId && { stepId }) });
+  const options = { ...run.options, signal, onProgress };
+  return {
+    session,
+    run,
+    get host() {
+      return run.host;
+    },
+    cluster: session.cluster,
+    options,
+    step: (name, work) => runStep(run.entry.target, name, options, work),
+  };
+}

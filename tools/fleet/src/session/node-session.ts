@@ -1,0 +1,119 @@
+// What a call needs before it can say what a node should be.
+import type { Cluster, Right } from '@winnode/cluster';
+import { coreError, networkOptionsOf, withDeadline } from '@winnode/core';
+import { resolveIgnition } from '@winnode/ignition';
+import { nodeRights } from '@winnode/node';
+import { fetchPayload, openPayload, type Payload } from '@winnode/payload';
+import { checkSkipNames, inspectClusterForPreflight, type ClusterInspection } from '@winnode/preflight';
+import {
+  checkPayload,
+  discoverCluster,
+  loadSettings,
+  type ClusterInfo,
+  type LoadedSettings,
+} from '@winnode/render';
+import { flatten } from '../engine/step.js';
+import { join } from '../lists.js';
+import type { NodeOptions } from '../options.js';
+import type { Session } from './io.js';
+
+export interface LocalInput {
+  settings: LoadedSettings;
+  /** Only a command that changes nothing may end up with none. */
+  payload: Payload | undefined;
+  skippedChecks: string[];
+  skippedSteps: string[];
+}
+
+export interface NodeSession extends Omit<Session, 'skippedSteps'>, LocalInput {
+  info: ClusterInfo;
+  clusterInspection: ClusterInspection;
+  /** Which target has each node name and each machine, as duplicates can hide behind different addresses. */
+  claims: Map<string, string>;
+}
+
+export interface Needs {
+  payload: boolean;
+  /** Undefined for a verb that only looks, and so needs no right of any step. */
+  joins?: boolean;
+  rights?: readonly Right[];
+}
+
+async function fetchForCluster(options: NodeOptions, cluster: Cluster, info: ClusterInfo): Promise<Payload> {
+  if (info.profile === 'openshift') {
+    throw coreError('USAGE', 'OpenShift needs --payload, as its hybrid overlay has no public download.', {
+      hint: "Extract the payload folder of your release's WMCO image, as docs/openshift.md shows.",
+    });
+  }
+  const { mirror, cacheDir, logger, onProgress, signal } = options;
+  const kubernetesVersion =
+    options.kubernetesVersion ??
+    (await cluster.get<{ gitVersion: string }>('/version', { signal }))?.gitVersion ??
+    '';
+  const { dir } = await fetchPayload({
+    kubernetesVersion,
+    mirror,
+    cacheDir,
+    logger,
+    onProgress,
+    signal,
+    ...networkOptionsOf(options),
+  });
+  return openPayload(dir, options);
+}
+
+async function discover(options: NodeOptions, cluster: Cluster): Promise<ClusterInfo> {
+  const { nodeApiServer, logger } = options;
+  const deadline = { timeoutMs: options.timeoutMs, what: 'Reading the cluster', signal: options.signal };
+  return withDeadline(deadline, async (signal) => {
+    const ignition =
+      options.ignition &&
+      (await resolveIgnition(options.ignition, {
+        ca: options.ignitionCa,
+        logger,
+        signal,
+        ...networkOptionsOf(options),
+      }));
+    return discoverCluster(cluster, { ignition, nodeApiServer, logger, signal });
+  });
+}
+
+/** Everything about the node that can be found wrong without the network. */
+export async function readLocalInput(options: NodeOptions): Promise<LocalInput> {
+  const names = (options.skip ?? [])
+    .flatMap((list) => list.split(','))
+    .map((name) => name.trim().toLowerCase());
+  const skippedSteps = names.filter((name) =>
+    flatten(join).some(({ id, optional }) => optional && id === name),
+  );
+  const skippedChecks = checkSkipNames(names.filter((name) => !skippedSteps.includes(name)));
+  const settings = await loadSettings(options.settings ?? {});
+  const payload = options.payload === undefined ? undefined : await openPayload(options.payload, options);
+  if (payload) checkPayload(payload);
+  return { settings, payload, skippedChecks, skippedSteps };
+}
+
+/** The cluster is read anew for each call, so that a long-lived fleet follows its CAs and its proxy. */
+export async function openNodeSession(
+  session: Session,
+  input: LocalInput,
+  needs: Needs,
+): Promise<NodeSession> {
+  const { options, cluster, joinToken } = session;
+  const info = await discover(options, cluster);
+  options.logger?.info(`The cluster at ${info.apiServer} has the ${info.profile} profile.`);
+  const { joins } = needs;
+  const context = {
+    ...options,
+    profile: info.profile,
+    joins: joins === true,
+    hasJoinToken: joinToken !== undefined,
+  };
+  const ofSteps = joins === undefined ? [] : flatten(join).flatMap((step) => step.needs?.(context) ?? []);
+  const rights = [...nodeRights.read, ...(needs.rights ?? []), ...ofSteps];
+  const clusterInspection = await inspectClusterForPreflight(cluster, { rights, signal: options.signal });
+  const payload =
+    input.payload ?? (needs.payload ? await fetchForCluster(options, cluster, info) : undefined);
+  if (payload) checkPayload(payload, info.profile);
+  return { ...session, ...input, info, clusterInspection, payload, claims: new Map() };
+}

@@ -1,0 +1,24 @@
+// A cordon of winnode's own. The engine lifts it once the node is healthy.
+import { cordonNode } from '@winnode/node';
+import { has, toDo, type Step } from '../engine/step.js';
+import { isEstablished, joinCordon } from '../survey/found.js';
+
+export const cordon: Step = {
+  id: 'cordon',
+
+  plan: ({ node, nodeName, canChangeNodes }) =>
+    canChangeNodes && node?.cordonedFor
+      ? [
+          {
+            ...toDo('uncordon', nodeName, `uncordon the node after an unfinished ${node.cordonedFor}`),
+            fault: true,
+          },
+        ]
+      : [],
+
+  /** A new node turns Ready before its kube-proxy runs, and must get no pods until then. */
+  async apply({ cluster, options }, { want, all }) {
+    if (has(all, 'overlay') && !isEstablished(want))
+      await cordonNode(cluster, want.nodeName, { ...options, reason: joinCordon });
+  },
+};

@@ -1,0 +1,139 @@
+// The node's programs, configs and folders.
+import {
+  applyTransfer,
+  changedPaths,
+  commitFiles,
+  describeTransferPlan,
+  discardPrevious,
+  hasTransferWork,
+  inspectFiles,
+  planTransfer,
+  restoreFiles,
+  stageFiles,
+  type FilesState,
+  type PlannedFile,
+  type PlannedFolder,
+  type TransferPlan,
+} from '@winnode/transfer';
+import { toDo, type Step, type StepChange } from '../engine/step.js';
+import type { WantedNode } from '../survey/want.js';
+import { diffFiles } from './file-diffs.js';
+import { releaseFiles, runnersOf } from './readers.js';
+
+const nothing: TransferPlan = { files: [], folders: [], leftovers: [] };
+const fileWords = {
+  missing: { action: 'create', reason: 'is missing' },
+  differs: { action: 'replace', reason: 'has changed' },
+  exposed: { action: 'protect', reason: 'has looser permissions' },
+};
+
+function transferOf({ wantedFiles, spec }: WantedNode, state: FilesState): TransferPlan {
+  return planTransfer({ files: wantedFiles, folders: spec.folders }, state);
+}
+
+/** The kubelet writes its own kubeconfig, but a move to another API address keeps the previous one too. */
+function allPaths({ spec }: WantedNode): string[] {
+  return [...spec.files.map(({ path }) => path), spec.paths.kubeconfig];
+}
+
+function folderChanges(folder: PlannedFolder): StepChange[] {
+  const { path, problems } = folder;
+  return describeTransferPlan({ ...nothing, folders: [folder] }).map((text) => ({
+    action: problems.includes('missing') ? 'create-folder' : 'protect-folder',
+    subject: path,
+    text,
+    reason: `folder ${path} is wrong: ${problems.join(', ')}`,
+  }));
+}
+
+function fileChanges(want: WantedNode, file: PlannedFile): StepChange[] {
+  const { path, state } = file;
+  if (state === 'same') return [];
+  const { action, reason } = fileWords[state];
+  // Kubernetes asks for a drain before a node gets another kubelet.
+  const disrupts = state !== 'exposed' && runnersOf(want, [path]).includes('kubelet');
+  const [text = ''] = describeTransferPlan({ ...nothing, files: [file] });
+  return [{ action, subject: path, text, reason: `${path} ${reason}`, ...(disrupts && { disrupts }) }];
+}
+
+export const files: Step<FilesState> = {
+  id: 'files',
+
+  inspect({ host, options }, want) {
+    const { files, folders } = want.spec;
+    const readText = files
+      .filter(({ source, secret }) => 'content' in source && !secret)
+      .map(({ path }) => path);
+    return inspectFiles(
+      host,
+      { files: allPaths(want).map((path) => ({ path })), folders, readText },
+      options,
+    );
+  },
+
+  plan(want, state) {
+    const plan = transferOf(want, state);
+    const unfinished = state.files.some(({ previous }) => previous);
+    return [
+      ...plan.folders.flatMap(folderChanges),
+      ...plan.files.flatMap((file) => fileChanges(want, file)),
+      ...(unfinished ? [toDo('finish', want.nodeName, 'finish an interrupted upgrade')] : []),
+    ];
+  },
+
+  report(want, state) {
+    const plan = transferOf(want, state);
+    return { files: plan, diffs: diffFiles(want.spec.files, state, plan) };
+  },
+
+  async stage(io, { want, state, course }) {
+    const plan = transferOf(want, state);
+    if (!course.revertible || !hasTransferWork(plan)) return;
+    const options = { ...io.options, cache: io.session.cache, step: 'stage files' };
+    await io.step(options.step, () => stageFiles(io.host, want.spec, plan, options));
+  },
+
+  async apply(io, { want, state, course }) {
+    const plan = transferOf(want, state);
+    if (!hasTransferWork(plan)) return;
+    await releaseFiles(io, want, changedPaths(plan));
+    const options = {
+      ...io.options,
+      cache: io.session.cache,
+      step: course.revertible ? 'swap files' : 'copy files',
+    };
+    await io.step(options.step, () =>
+      course.revertible
+        ? commitFiles(io.host, want.spec, plan, { ...options, keepPrevious: true })
+        : applyTransfer(io.host, want.spec, plan, options),
+    );
+  },
+
+  async finish({ host, options }, { want, all, changes, course }) {
+    const keptCopies =
+      course.revertible && all.some(({ step }) => step === 'files' || step === 'credentials');
+    if (keptCopies || changes.some(({ action }) => action === 'finish'))
+      await discardPrevious(host, allPaths(want), options);
+  },
+
+  async undo(io, { want, state }) {
+    // An interrupted run may have swapped files that are right by this run's plan.
+    const swapped = state.files.filter(({ previous }) => previous).map(({ path }) => path);
+    await releaseFiles(io, want, [...changedPaths(transferOf(want, state)), ...swapped]);
+    await restoreFiles(io.host, allPaths(want), io.options);
+  },
+
+  commands(spec, shell) {
+    const topFolders = new Set(spec.files.map(({ path }) => path.split('\\', 2).join('\\')));
+    const copy = (folder: string, index: number): string =>
+      shell.onHost(
+        'transfer',
+        shell.copyOf(folder),
+        '--to',
+        folder,
+        '--private',
+        ...(index === 0 ? ['--folders', shell.folderList] : []),
+      );
+    return { now: [...topFolders].map(copy) };
+  },
+};

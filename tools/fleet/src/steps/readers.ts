@@ -1,0 +1,31 @@
+import { resumeAfterDrop, windowsPathKey } from '@winnode/core';
+import { markForRestart, stopServices } from '@winnode/service';
+import type { Io } from '../session/io.js';
+import type { WantedNode } from '../survey/want.js';
+
+/** The installed services that run one of these files, or read it as they start. */
+export function readersOf({ spec, services }: WantedNode, paths: readonly string[]): string[] {
+  const keys = new Set(paths.map(windowsPathKey));
+  return spec.services
+    .filter(({ name }) => services.some((installed) => installed.name === name))
+    .filter(({ exe, reads = [] }) => [exe, ...reads].some((path) => keys.has(windowsPathKey(path))))
+    .map(({ name }) => name);
+}
+
+export function runnersOf(want: WantedNode, paths: readonly string[]): string[] {
+  return readersOf(
+    want,
+    paths.filter((path) => /\.exe$/i.test(path)),
+  );
+}
+
+/** The mark outlives an interrupted run, whose successor would find the files right and restart nothing. */
+export async function releaseFiles(
+  { host, options }: Io,
+  want: WantedNode,
+  paths: readonly string[],
+): Promise<void> {
+  const [readers, runners] = [readersOf(want, paths), runnersOf(want, paths)];
+  if (readers.length > 0) await resumeAfterDrop(host, options, () => markForRestart(host, readers, options));
+  if (runners.length > 0) await stopServices(host, runners, options);
+}

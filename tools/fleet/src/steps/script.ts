@@ -1,0 +1,153 @@
+// The script of `maintain --run`. It runs as SYSTEM from a scheduled task, and so outlives the run that began it.
+import { randomUUID } from 'node:crypto';
+import { count, joinArguments, printable, redact, resumeAfterDrop } from '@winnode/core';
+import { nodeLayout } from '@winnode/render';
+import { applyTransfer, removeFiles } from '@winnode/transfer';
+import taskScript from '../../../../powershell/fleet/maintain-task.ps1';
+import maintainScript from '../../../../powershell/fleet/maintain.ps1';
+import { toDo, type Step } from '../engine/step.js';
+import { fleetError } from '../errors.js';
+import type { Io } from '../session/io.js';
+import type { Found } from '../survey/found.js';
+
+export interface Maintained extends Found {
+  script: string | undefined;
+}
+
+const taskName = 'winnode-maintain';
+const longestRunMs = 4 * 3_600_000;
+// Installers give 3010 for "done, and a restart is owed", which comes next anyway.
+const successCodes = [0, 3010];
+
+export function maintenanceFolder(): string {
+  return `${nodeLayout().paths.installFolder}\\maintain`;
+}
+
+/** Waits for the task, and removes its files afterwards. */
+async function finishTask<Result>({ host, options }: Io, name: string, args: object): Promise<Result> {
+  const result = await resumeAfterDrop(host, options, () =>
+    host.call<Result>({
+      scripts: [maintainScript],
+      function: name,
+      args: { TaskName: taskName, ...args },
+      lock: 'maintain',
+      alone: true,
+      timeoutMs: longestRunMs,
+      signal: options.signal,
+    }),
+  );
+  await removeFiles(host, { trees: [maintenanceFolder()] }, options);
+  return result;
+}
+
+/** A script that reboots the host is run again. */
+async function runAsSystem(io: Io, text: string): Promise<{ output: string; scriptErrors: number }> {
+  const folder = maintenanceFolder();
+  const files = [
+    // 5.1 reads a file without a BOM as ANSI.
+    { path: `${folder}\\script.ps1`, source: { content: `\uFEFF${text}` }, secret: true },
+    { path: `${folder}\\task.ps1`, source: { content: taskScript } },
+  ];
+  await applyTransfer(
+    io.host,
+    { files, folders: [{ path: folder, access: 'private' }] },
+    undefined,
+    io.options,
+  );
+
+  const runId = randomUUID();
+  const flags = [
+    '-NoProfile',
+    '-NonInteractive',
+    '-ExecutionPolicy',
+    'Bypass',
+    '-File',
+    `${folder}\\task.ps1`,
+  ];
+  const stops = io.session.options.stopOnError ? ['-StopOnError'] : [];
+  const args = {
+    Folder: folder,
+    RunId: runId,
+    Arguments: joinArguments([...flags, '-Folder', folder, '-RunId', runId, ...stops]),
+  };
+  const result = await finishTask<{ exitCode: number | null; errors: number; output: string }>(
+    io,
+    'Invoke-MaintenanceTask',
+    args,
+  );
+
+  const { exitCode, errors: scriptErrors = 0 } = result;
+  const output = printable(redact(result.output.replace(/^\uFEFF/, ''))).trim();
+  if (exitCode !== null && successCodes.includes(exitCode)) return { output, scriptErrors };
+  const ending =
+    stops.length > 0 && scriptErrors > 0
+      ? 'was stopped at its first error'
+      : exitCode === null
+        ? 'ended without an exit code'
+        : `exited with ${exitCode}`;
+  throw fleetError(
+    'MAINTENANCE_FAILED',
+    [`The script ${ending}.`, ...output.split('\n').slice(-10)].join('\n').trim(),
+  );
+}
+
+export const script: Step<unknown, Maintained> = {
+  id: 'script',
+
+  plan: (want) =>
+    want.script === undefined
+      ? []
+      : [{ action: 'run', subject: taskName, text: 'run the script as SYSTEM', disrupts: true }],
+
+  async apply(io, { want: { script: text }, course }) {
+    if (text === undefined) return;
+    const { scriptErrors } = (course.script = await io.step('run script', () => runAsSystem(io, text)));
+    if (scriptErrors > 0)
+      io.run.warn(
+        `The script reported ${count(scriptErrors, 'error')} and went on. With --stop-on-error, the first one fails the node.`,
+      );
+  },
+};
+
+/** The script of an interrupted `maintain`. No verb may reboot, uncordon or change a node under it. */
+export const earlierScript: Step<{ running: boolean; leftovers: boolean }, Found> = {
+  id: 'earlier-script',
+
+  inspect: ({ host, options }) =>
+    host.call({
+      scripts: [maintainScript],
+      function: 'Get-MaintenanceState',
+      args: { TaskName: taskName, Folder: maintenanceFolder() },
+      signal: options.signal,
+    }),
+
+  plan(_, { running, leftovers }) {
+    const reason = 'the script of an earlier winnode maintain is still running';
+    return [
+      ...(running
+        ? [
+            {
+              action: 'wait',
+              subject: taskName,
+              text: 'wait for the script of an earlier winnode maintain',
+              reason,
+              fault: true,
+            },
+          ]
+        : []),
+      ...(running || leftovers
+        ? [toDo('remove', taskName, 'remove the task and the files of an earlier winnode maintain')]
+        : []),
+    ];
+  },
+
+  async stage(io, { state, changes }) {
+    if (state.running && io.session.options.force)
+      return io.run.warn('Going on, as forced. A maintenance script is still running.');
+    if (changes.length === 0) return;
+    if (state.running)
+      io.run.warn('The script of an earlier winnode maintain is still running. Waiting for it to end.');
+    await io.step('wait for the earlier script', () => finishTask(io, 'Complete-Maintenance', {}));
+    io.run.note(changes);
+  },
+};

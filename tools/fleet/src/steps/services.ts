@@ -1,0 +1,165 @@
+// The node's Windows services, in the phases in which they can start.
+import type { HostRecord, NodeService, Phase } from '@winnode/render';
+import {
+  describeServicePlan,
+  ensureServices,
+  inspectServices,
+  planServices,
+  removeServices,
+  type ServiceChange,
+  type ServiceInspection,
+  type ServicePlan,
+} from '@winnode/service';
+import type { Leaving } from '../engine/removal.js';
+import { has, type Step, type StepChange, type Work } from '../engine/step.js';
+import type { Change } from '../results.js';
+import type { Io } from '../session/io.js';
+import type { WantedNode } from '../survey/want.js';
+import { readersOf } from './readers.js';
+import { lastReport } from './waiting.js';
+
+// Pods live through a restart of any other service.
+const servicesUnderPods = ['containerd', 'hybrid-overlay-node'];
+// These differ because a service is stopped or owed a restart, not because somebody altered it.
+const runningStateFields = ['state', 'startRecord', 'forced', 'restartOwed'];
+
+/** A kubelet reads bootstrap credentials, asks for a certificate, and registers a deleted Node only as it starts. */
+function kubeletRestart({ node }: WantedNode, earlier: readonly Change[]): string[] {
+  const mustAsk = has(earlier, 'certificates', 'renew') && !has(earlier, 'certificates', 'approve');
+  return !node || mustAsk || has(earlier, 'credentials', 'join', 'move') ? ['kubelet'] : [];
+}
+
+function restartsOwed(want: WantedNode, earlier: readonly Change[]): string[] {
+  const written = earlier
+    .filter((change) => has([change], 'files', 'create', 'replace'))
+    .map(({ subject }) => subject);
+  return [...readersOf(want, written), ...kubeletRestart(want, earlier)];
+}
+
+function reasonFor({ name, action, differences }: ServiceChange, isOwed: boolean): string | undefined {
+  const altered = differences
+    .map(({ field }) => field)
+    .filter((field) => !runningStateFields.includes(field));
+  if (action === 'create') return `service ${name} is missing`;
+  if (altered.length > 0) return `service ${name} is altered: ${altered.join(', ')}`;
+  return action === 'restart' && !isOwed ? `service ${name} needs a restart` : undefined;
+}
+
+function changesOf(service: ServiceChange, owed: readonly string[]): StepChange[] {
+  const { name, action, alsoRestarts } = service;
+  const restarts = action === 'restart';
+  return describeServicePlan({ services: [service] }).map((text) => ({
+    action,
+    subject: name,
+    text,
+    reason: reasonFor(service, owed.includes(name)),
+    ...((action === 'create' || action === 'start') && { fault: true }),
+    ...(restarts && { interrupts: true }),
+    ...(restarts &&
+      [name, ...alsoRestarts].some((each) => servicesUnderPods.includes(each)) && { disrupts: true }),
+  }));
+}
+
+/** The host is read again, as earlier steps may have stopped some. */
+async function start(
+  io: Io,
+  work: Work<unknown>,
+  definitions: HostRecord['services'],
+  given: object,
+): Promise<void> {
+  if (definitions.length === 0) return;
+  const before = definitions.some(({ name }) => name === 'kubelet') ? await lastReport(io, work) : undefined;
+  const { plan } = await ensureServices(io.host, definitions, { ...io.options, ...given });
+  const startsKubelet = plan.services.some(
+    ({ name, action, alsoRestarts }) =>
+      action !== 'none' && action !== 'update' && [name, ...alsoRestarts].includes('kubelet'),
+  );
+  if (startsKubelet) work.course.reportBefore = before;
+}
+
+export function services(phase: Phase): Step<ServiceInspection | undefined> {
+  const ofPhase = (all: readonly HostRecord['services'][number][]): HostRecord['services'] =>
+    all.filter((service) => ((service as Partial<NodeService>).phase ?? 'join') === phase);
+  const planOf = (
+    want: WantedNode,
+    state: ServiceInspection | undefined,
+    earlier: readonly Change[],
+  ): ServicePlan =>
+    state
+      ? planServices(ofPhase(want.spec.services), state, {
+          fileHashes: want.fileHashes,
+          restart: restartsOwed(want, earlier),
+        })
+      : { services: [] };
+
+  return {
+    id: `services-${phase}`,
+
+    async inspect({ host, options }, { spec, fileHashes }) {
+      const definitions = ofPhase(spec.services);
+      return definitions.length > 0
+        ? inspectServices(host, definitions, { ...options, fileHashes })
+        : undefined;
+    },
+
+    plan: (want, state, earlier) =>
+      planOf(want, state, earlier).services.flatMap((service) =>
+        changesOf(service, restartsOwed(want, earlier)),
+      ),
+
+    report: (want, state, earlier) => ({ services: planOf(want, state, earlier) }),
+
+    async apply(io, work) {
+      const { want, earlier, all } = work;
+      if (!all.some(({ step, action }) => step.startsWith('services-') || action === 'reboot')) return;
+      await start(io, work, ofPhase(want.spec.services), {
+        fileHashes: want.fileHashes,
+        restart: kubeletRestart(want, earlier),
+      });
+    },
+
+    /** The record names the previous services. Without one, the same definitions run the previous files. */
+    async undo(io, work) {
+      const { spec, state, services: installed } = work.want;
+      const isIn = (list: readonly { name: string }[]) => (service: { name: string }) =>
+        list.some(({ name }) => name === service.name);
+      const previous =
+        (state.previousRecord ?? state.record)?.services ?? spec.services.filter(isIn(installed));
+      const added = ofPhase(spec.services).filter((service) => !isIn(previous)(service));
+      if (added.length > 0)
+        await removeServices(
+          io.host,
+          added.map(({ name }) => name),
+          io.options,
+        );
+      await start(io, work, ofPhase(previous), {});
+    },
+
+    commands: (spec, shell) => ({
+      now: ofPhase(spec.services).length > 0 ? [shell.onHost('service apply', shell.serviceFile(phase))] : [],
+    }),
+  };
+}
+
+export const removeAllServices: Step<unknown, Leaving> = {
+  id: 'services',
+
+  plan: ({ services }) =>
+    services
+      .filter(({ managed }) => managed)
+      .map(({ name }) => ({
+        action: 'remove',
+        subject: name,
+        text: `remove service ${name}`,
+        disrupts: true,
+      })),
+
+  async apply({ host, options }, { changes }) {
+    if (changes.length > 0)
+      await removeServices(
+        host,
+        changes.map(({ subject }) => subject),
+        options,
+      );
+  },
+};

@@ -1,0 +1,109 @@
+import { isOutcomeUnknown, isWinnodeError, selectProxy, toWinnodeError, type HostFacts } from '@winnode/core';
+import {
+  inspectForPreflight,
+  preflightError,
+  runChecks,
+  type CheckResult,
+  type HostInspection,
+} from '@winnode/preflight';
+import { nodeLayout, nodeProxy } from '@winnode/render';
+import { Job } from '../engine/job.js';
+import { join } from '../lists.js';
+import type { Io } from '../session/io.js';
+import type { NodeSession } from '../session/node-session.js';
+import { refuseConflicts, refuseJunctions } from './refusals.js';
+import { clusterFor, findWanted, inspectOverview, type Overview, type WantedNode } from './want.js';
+
+/** As much as could be read of a host. */
+interface Findings {
+  facts?: HostFacts;
+  overview?: Overview;
+  host?: HostInspection;
+  job?: Job<WantedNode>;
+  /** Why the rest could not be read. */
+  obstacle?: unknown;
+}
+
+function inspectReach(
+  io: Io,
+  session: NodeSession,
+  overview?: Overview,
+  want?: WantedNode,
+): Promise<HostInspection> {
+  const info = clusterFor(session, overview);
+  return inspectForPreflight(io.host, {
+    apiServer: info.apiServer,
+    ca: info.caPem,
+    proxy: selectProxy(info.apiServer, nodeProxy(info, session.settings) ?? {})?.href,
+    ports: want?.spec.services.flatMap(({ allowPorts = [] }) => allowPorts),
+    signal: io.options.signal,
+  });
+}
+
+function check(
+  { run }: Io,
+  session: NodeSession,
+  { facts, host, overview, job, obstacle }: Findings,
+): CheckResult[] {
+  const missing = job?.details.files?.files.filter(({ state }) => state === 'missing' || state === 'differs');
+  return runChecks(
+    {
+      facts,
+      host,
+      cluster: session.clusterInspection,
+      nodeName: run.nodeName ?? (run.entry.hostname ?? facts?.hostName)?.toLowerCase(),
+      node: job?.want.node ?? job?.want.namesake,
+      replace: session.options.replace,
+      installFolder: nodeLayout().paths.installFolder,
+      bytesNeeded: missing?.reduce((sum, { size }) => sum + size, 0),
+      sshdStartType: overview?.features.sshdStart,
+      rebootPending: overview?.features.pendingReboot.some((sign) => sign !== 'file-renames'),
+      kubeletVersion: job?.want.spec.kubeletVersion ?? session.payload?.components.kubernetes,
+      languageMode: isWinnodeError(obstacle, 'CONSTRAINED_LANGUAGE')
+        ? 'ConstrainedLanguage'
+        : facts && 'FullLanguage',
+      networkFromCluster: session.info.profile === 'kubeadm',
+    },
+    session.skippedChecks,
+  );
+}
+
+/** Two execs. A host that cannot be read in full still gets every check that its answers allow. */
+export async function examineLeniently(
+  io: Io,
+  session: NodeSession,
+): Promise<Findings & { checks: CheckResult[] }> {
+  let obstacle: unknown;
+  const attempt = <Result>(work: Promise<Result> | undefined): Promise<Result | undefined> =>
+    Promise.resolve(work).catch((error: unknown) => {
+      if (isOutcomeUnknown(error) || io.options.signal.aborted) throw error;
+      obstacle ??= error;
+      return undefined;
+    });
+
+  const first = inspectOverview(io);
+  const [facts, overview] = await Promise.all([attempt(first.facts), attempt(first.overview)]);
+  const want = await attempt(overview && findWanted(io, session, overview));
+  const [job, host] = await Promise.all([
+    attempt(want && Job.plan(io, join, want)),
+    attempt(facts && inspectReach(io, session, overview, want)),
+  ]);
+  const findings = { facts, overview, host, job, obstacle };
+  return { ...findings, checks: check(io, session, findings) };
+}
+
+/** Inspects, plans, refuses what is unsafe and runs preflight. */
+export async function examine(io: Io, session: NodeSession): Promise<Job<WantedNode>> {
+  const { run } = io;
+  const { job, checks, obstacle } = await io.step('inspect', () => examineLeniently(io, session));
+  return io.step('preflight', () => {
+    if (job) refuseConflicts(session, run, job.want);
+    const failure = preflightError(checks) ?? obstacle;
+    if (failure !== undefined || !job) throw toWinnodeError(failure);
+    refuseJunctions(job.details.files);
+    for (const { status, message, fix } of checks)
+      if (status === 'warning') run.warn([message, fix].join(' ').trim());
+    for (const warning of job.want.spec.warnings) run.warn(warning);
+    return Promise.resolve(job);
+  });
+}

@@ -1,0 +1,95 @@
+import { inspectFacts } from '@winnode/connect';
+import type { HostFacts } from '@winnode/core';
+import { getNode, type NodeSummary } from '@winnode/node';
+import { nodeLayout } from '@winnode/render';
+import { inspectServices, type ServiceState } from '@winnode/service';
+import { unlessGone } from '../session/cluster-access.js';
+import type { Io } from '../session/io.js';
+import { inspectNodeState, type NodeState } from './node-state.js';
+
+export const wmcoDaemon = 'windows-instance-config-daemon';
+/** The reason of the cordon that keeps pods off a new node until it has a network. */
+export const joinCordon = 'join';
+
+/** Who a host is and what runs on it, read without a payload or a cluster. */
+export interface Identity {
+  facts: HostFacts;
+  state: NodeState;
+  /** Those that exist, of all that a node can have. */
+  services: ServiceState[];
+}
+
+/** A host, and what the cluster has under its name. */
+export interface Found extends Identity {
+  nodeName: string;
+  node: NodeSummary | undefined;
+  /** A Node of that name which is another machine's. */
+  namesake: NodeSummary | undefined;
+  now: number;
+}
+
+/** Its calls are made at once, so they share an exec with any that the caller makes beside it. */
+export function inspectIdentity({ host, options }: Io): {
+  facts: Promise<HostFacts>;
+  identity: Promise<Identity>;
+} {
+  const facts = inspectFacts(host, options);
+  const names = [...nodeLayout().services.map(({ name }) => name), wmcoDaemon];
+  const parts = Promise.all([facts, inspectNodeState(host, options), inspectServices(host, names, options)]);
+  const identity = parts.then(([facts, state, { services }]) => ({
+    facts,
+    state,
+    services: services.filter(({ exists }) => exists),
+  }));
+  return { facts, identity };
+}
+
+/** The name that the host has joined under, if it has. */
+export function joinedName({ state }: Identity): string | undefined {
+  return state.clientCertificate?.nodeName ?? state.record?.nodeName;
+}
+
+/** For verbs that render nothing. */
+export function nodeNameOf({ run }: Io, identity: Identity): string {
+  return joinedName(identity) ?? run.entry.nodeName ?? identity.facts.hostName.toLowerCase();
+}
+
+export async function findNode(
+  io: Io,
+  identity: Identity,
+  nodeName = nodeNameOf(io, identity),
+): Promise<Found> {
+  io.run.nodeName = nodeName;
+  const found = await unlessGone(io, () => getNode(io.cluster, nodeName, io.options));
+  // A Windows kubelet reports its host name as machineID, so only the UUID tells machines apart.
+  const isOwn = found?.systemUuid.toLowerCase() === identity.facts.systemUuid.toLowerCase();
+  return {
+    ...identity,
+    nodeName,
+    node: isOwn ? found : undefined,
+    namesake: isOwn ? undefined : found,
+    now: Date.now(),
+  };
+}
+
+export function isUp(node: NodeSummary): boolean {
+  return node.ready || node.lacksOnlyNetworkPlugin;
+}
+
+export function isCordonedByChange({ cordonedFor }: NodeSummary): boolean {
+  return cordonedFor !== undefined && cordonedFor !== joinCordon;
+}
+
+/** It has finished joining, so it may have pods. */
+export function isEstablished<Host extends Found>(found: Host): found is Host & { node: NodeSummary } {
+  const { node, state } = found;
+  if (!node || node.cordonedFor === joinCordon) return false;
+  return node.ready || node.cordonedFor !== undefined || !state.hasBootstrapKubeconfig;
+}
+
+/** Its kubelet can stop pods, so a drain can finish. */
+export function isLive(found: Found): boolean {
+  const kubeletRuns = found.services.some(({ name, state }) => name === 'kubelet' && state === 'Running');
+  const expired = found.now >= (found.state.clientCertificate?.notAfter.getTime() ?? Infinity);
+  return isEstablished(found) && isUp(found.node) && kubeletRuns && !expired;
+}

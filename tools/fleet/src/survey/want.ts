@@ -1,0 +1,102 @@
+import { sha256, type FileSpec } from '@winnode/core';
+import { inspectFeatures, type FeatureState } from '@winnode/feature';
+import type { Payload } from '@winnode/payload';
+import { renderNode, type ClusterInfo, type NodeSpec } from '@winnode/render';
+import { describeFiles, type DescribedFile } from '@winnode/transfer';
+import type { HostEntry } from '../options.js';
+import type { Io } from '../session/io.js';
+import type { NodeSession } from '../session/node-session.js';
+import { findNode, inspectIdentity, joinedName, type Found, type Identity } from './found.js';
+
+/** The first exec: what can be read before anything is rendered. */
+export interface Overview extends Identity {
+  features: FeatureState;
+}
+
+/** What a node should be, beside what its host was found to be. Steps plan from this. */
+export interface WantedNode extends Found, Overview {
+  spec: NodeSpec;
+  cluster: ClusterInfo;
+  entry: Pick<HostEntry, 'hostname' | 'addresses'>;
+  components: Payload['components'];
+  wantedFiles: DescribedFile[];
+  fileHashes: Record<string, string>;
+  /** False with a join token. */
+  canChangeNodes: boolean;
+}
+
+export function inspectOverview(io: Io): { facts: Promise<Identity['facts']>; overview: Promise<Overview> } {
+  const { facts, identity } = inspectIdentity(io);
+  const parts = Promise.all([identity, inspectFeatures(io.host, undefined, io.options)]);
+  return { facts, overview: parts.then(([found, features]) => ({ ...found, features })) };
+}
+
+/** A node keeps the API address that it joined by, until it is given another. */
+export function clusterFor({ info, options }: NodeSession, identity: Identity | undefined): ClusterInfo {
+  const kept = options.nodeApiServer === undefined ? identity?.state.server : undefined;
+  return kept !== undefined && URL.canParse(kept) ? { ...info, apiServer: kept } : info;
+}
+
+function renderFor(session: NodeSession, entry: HostEntry, identity: Identity, payload: Payload): NodeSpec {
+  const { facts, state } = identity;
+  // What was chosen at the join holds until it is chosen again.
+  const recordedIp = facts.addresses.find((address) => address === state.record?.nodeIp);
+  const settings = {
+    ...session.settings,
+    nodeName: entry.nodeName ?? (entry.hostname ? undefined : joinedName(identity)),
+    nodeIp: entry.nodeIp ?? recordedIp,
+    labels: { ...session.settings.labels, ...entry.labels },
+    taints: entry.taints ?? session.settings.taints,
+  };
+  return renderNode({
+    cluster: clusterFor(session, identity),
+    facts: { ...facts, hostName: entry.hostname ?? facts.hostName },
+    payload,
+    settings,
+  });
+}
+
+/** With no payload at hand, a host is compared with the one that it was given last. */
+function recordedPayload({ state }: Identity): Payload | undefined {
+  const recorded = state.record?.payload;
+  return (
+    recorded && { dir: '', ...recorded, files: recorded.files.map((file) => ({ ...file, path: file.name })) }
+  );
+}
+
+function describeRecorded(file: FileSpec, payload: Payload): DescribedFile {
+  const { source } = file;
+  if ('content' in source)
+    return { ...file, sha256: sha256(source.content), size: Buffer.byteLength(source.content) };
+  const { sha256: hash = '', size = 0 } = payload.files.find(({ path }) => path === source.path) ?? {};
+  return { ...file, sha256: hash, size };
+}
+
+/** Undefined where neither the run's payload nor the host's record says which programs it should have. */
+export async function findWanted(
+  io: Io,
+  session: NodeSession,
+  overview: Overview,
+): Promise<WantedNode | undefined> {
+  const payload = session.payload ?? recordedPayload(overview);
+  if (!payload) return undefined;
+  const { entry } = io.run;
+  const spec = renderFor(session, entry, overview, payload);
+  const [found, wantedFiles] = await Promise.all([
+    findNode(io, overview, spec.nodeName),
+    session.payload
+      ? describeFiles(spec.files, { ...io.options, cache: session.cache })
+      : spec.files.map((file) => describeRecorded(file, payload)),
+  ]);
+  return {
+    ...overview,
+    ...found,
+    spec,
+    cluster: clusterFor(session, overview),
+    entry,
+    components: payload.components,
+    wantedFiles,
+    fileHashes: Object.fromEntries(wantedFiles.map((file) => [file.path, file.sha256])),
+    canChangeNodes: session.joinToken === undefined,
+  };
+}

@@ -1,0 +1,114 @@
+// `bootstrap` and `upgrade`: the same list, with different refusals.
+import { count } from '@winnode/core';
+import type { FeaturePlan } from '@winnode/feature';
+import type { ServicePlan } from '@winnode/service';
+import { hasTransferWork, type TransferPlan } from '@winnode/transfer';
+import { changeHost, type Verb } from '../engine/change-host.js';
+import type { Job } from '../engine/job.js';
+import { has, type Course } from '../engine/step.js';
+import { fleetError } from '../errors.js';
+import { confirm } from '../lists.js';
+import type { Action, Change, ChangeOutcome, FileDiff, FleetResult, HostOutcome } from '../results.js';
+import { Rollout } from '../rollout/rollout.js';
+import type { Io } from '../session/io.js';
+import type { NodeSession } from '../session/node-session.js';
+import { examine } from '../survey/examine.js';
+import { isEstablished, isLive } from '../survey/found.js';
+import type { WantedNode } from '../survey/want.js';
+
+export interface NodeOutcome extends ChangeOutcome {
+  ready: boolean;
+  kubeletVersion: string | undefined;
+  plan: { features: FeaturePlan; files: TransferPlan; services: ServicePlan; changes: Change[] };
+  /** In a dry run. */
+  diffs?: FileDiff[];
+}
+
+type NodeJob = Job<WantedNode>;
+
+function refuseUnaskedVersions({ session: { options } }: Io, { want, changes }: NodeJob): void {
+  const moves = changes.filter(({ step }) => step === 'versions');
+  const kubelet = moves.find(({ subject }) => subject === 'kubernetes');
+  // The default payload follows the control plane, which may have moved on since the node joined.
+  if (kubelet && isLive(want) && (options.payload ?? options.kubernetesVersion) === undefined) {
+    throw fleetError('UPGRADE_NOT_ASKED', `The cluster's version would ${kubelet.text}.`);
+  }
+  const downgrades = moves.filter(({ action }) => action === 'downgrade').map(({ text }) => text);
+  if (downgrades.length > 0 && !options.allowDowngrade) {
+    throw fleetError('DOWNGRADE_NOT_ALLOWED', `This payload would ${downgrades.join(', and ')}.`);
+  }
+}
+
+function refuseUnjoined(_: Io, { want, details: { features } }: NodeJob): void {
+  if (!want.node) throw fleetError('NOT_JOINED', `The cluster has no Node ${want.nodeName}.`);
+  if (features?.reboot)
+    throw fleetError('NOT_JOINED', `The host needs a reboot first: ${features.rebootReasons.join(', ')}.`);
+}
+
+function actionOf({ want, changes }: NodeJob, otherwise: Action): Action {
+  if (changes.length === 0) return 'none';
+  if (!want.node || has(changes, 'credentials', 'join', 'move')) return 'joined';
+  const move = changes.find(({ step, subject }) => step === 'versions' && subject === 'kubernetes');
+  return move ? (move.action === 'upgrade' ? 'upgraded' : 'downgraded') : otherwise;
+}
+
+function warnOfNextSteps({ run }: Io, { spec, canChangeNodes }: WantedNode, { node }: Course): void {
+  if (node?.lacksOnlyNetworkPlugin) {
+    run.warn(
+      `${node.name} has joined, but stays NotReady until the cluster has a Windows network plugin. Next, install one such as Calico for Windows, and a Windows kube-proxy: see docs/kubeadm.md.`,
+    );
+  }
+  const unset = Object.entries(spec.labels).filter(([key, value]) => node?.labels[key] !== value);
+  if (canChangeNodes || unset.length === 0) return;
+  const labels = unset.map(([key, value]) => `${key}=${value}`).join(' ');
+  run.warn(`A join token cannot label a Node. Run: winnode node label ${spec.nodeName} ${labels}`);
+}
+
+function outcomeOf(io: Io, job: NodeJob, course: Course, otherwise: Action): Omit<NodeOutcome, 'plan'> {
+  const { want, changes } = job;
+  const { node } = course;
+  const action = actionOf(job, otherwise);
+  const fields = {
+    changed: action !== 'none',
+    action,
+    ready: node?.ready ?? false,
+    kubeletVersion: node?.kubeletVersion,
+  };
+  if (io.options.dryRun) {
+    return {
+      ...fields,
+      summary: fields.changed ? `would make ${count(changes.length, 'change')}` : 'nothing to change',
+    };
+  }
+  warnOfNextSteps(io, want, course);
+  const before =
+    (want.state.previousRecord ?? want.state.record)?.payload.components.kubernetes ??
+    want.node?.kubeletVersion;
+  const moved =
+    action === 'upgraded' || action === 'downgraded' ? ` from ${before} to ${node?.kubeletVersion}` : '';
+  const done = fields.changed ? `${action}${moved}` : 'nothing to change';
+  return { ...fields, summary: `${done}, ${fields.ready ? 'Ready' : 'NotReady (no network plugin)'}` };
+}
+
+export function apply(
+  session: NodeSession,
+  command: 'bootstrap' | 'upgrade',
+): Promise<FleetResult<NodeOutcome>> {
+  const upgrades = command === 'upgrade';
+  const verb: Verb<WantedNode, HostOutcome> = {
+    purpose: upgrades ? 'upgrade' : 'repair',
+    look: (io) => examine(io, session),
+    refuse: upgrades ? refuseUnjoined : refuseUnaskedVersions,
+    // Clearing leftovers is no change: a running pod may hold an old shim for weeks.
+    hasChores: ({ details }) => details.files !== undefined && hasTransferWork(details.files),
+    // A repair is not taken back from a node that was broken before it.
+    reverts: ({ want, changes }) =>
+      isLive(want) || has(changes, 'files', 'finish') || (upgrades && isEstablished(want)),
+    confirm: (io, job, course) => job.apply(io, course, confirm),
+    outcome: (io, job, course) => outcomeOf(io, job, course, upgrades ? 'updated' : 'repaired'),
+  };
+  return Rollout.over(session, async (run, rollout) => {
+    await run.connect();
+    return changeHost(verb, session, run, rollout);
+  });
+}

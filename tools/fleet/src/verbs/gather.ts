@@ -1,0 +1,97 @@
+import { count, isWinnodeError, messageOf, resumeAfterDrop, throwIfAborted } from '@winnode/core';
+import { gather as writeBundle, type GatherHost, type HostSummary } from '@winnode/gather';
+import { nodeLayout } from '@winnode/render';
+import { forEachHost, impatientLogin } from '../hosts/each-host.js';
+import type { FleetResult, HostOutcome } from '../results.js';
+import { ioOf, type Io, type Session } from '../session/io.js';
+import { openNodeSession, type LocalInput, type NodeSession } from '../session/node-session.js';
+import { inspectIdentity, nodeNameOf } from '../survey/found.js';
+import { readStatus } from './status.js';
+
+export interface GatherOutcome extends HostOutcome, Pick<HostSummary, 'causes' | 'missing'> {}
+
+export interface GatherResult extends FleetResult<GatherOutcome> {
+  output: string;
+  bytes: number;
+}
+
+type Found = Pick<GatherHost, 'host' | 'hostProblem' | 'causes' | 'extra'>;
+
+/** What `status` says heads the summary. Without the cluster, the host can still give its node's name. */
+async function describeHost(io: Io, session: NodeSession | undefined): Promise<Found> {
+  try {
+    if (session) {
+      const status = await resumeAfterDrop(io.host, io.options, () => readStatus(io, session));
+      return { causes: status.reasons, extra: { status } };
+    }
+    io.run.nodeName = nodeNameOf(io, await inspectIdentity(io).identity);
+    return {};
+  } catch (error) {
+    return { causes: [`The host's state could not be read: ${messageOf(error)}`] };
+  }
+}
+
+/** Gives the reason in place of an error, as a broken cluster is one thing that a bundle is for. */
+async function readCluster(
+  session: Session,
+  input: LocalInput,
+): Promise<{ nodeSession?: NodeSession; problem?: string }> {
+  try {
+    return { nodeSession: await openNodeSession(session, input, { payload: false }) };
+  } catch (error) {
+    session.clusterIsGone ||= isWinnodeError(error, 'API_UNREACHABLE');
+    return { problem: messageOf(error) };
+  }
+}
+
+export async function gather(session: Session, input: LocalInput, output: string): Promise<GatherResult> {
+  const { options } = session;
+  const { nodeSession, problem } = await readCluster(session, input);
+  const found = new Map<string, Found>();
+  try {
+    const visited = await forEachHost(session, async (run) => {
+      await run.connect(impatientLogin);
+      const io = ioOf(nodeSession ?? session, run);
+      found.set(run.entry.target, {
+        ...(await io.step('inspect', () => describeHost(io, nodeSession))),
+        host: run.keepOpen(),
+      });
+      return { changed: false, summary: 'reached' };
+    });
+    throwIfAborted(options.signal);
+
+    const { services, configFiles: files, logFolders } = nodeLayout();
+    const serviceNames = services.map(({ name }) => name);
+    const hosts = visited.hosts.map(({ target, nodeName, error }): GatherHost => {
+      return {
+        name: target,
+        nodeName,
+        hostProblem: error?.message,
+        serviceNames,
+        files,
+        logFolders,
+        ...found.get(target),
+      };
+    });
+    const secrets = [session.joinToken, nodeSession?.info.bootstrapToken].filter(
+      (secret) => secret !== undefined,
+    );
+    const bundle = await writeBundle({
+      ...options,
+      hosts,
+      output,
+      cluster: session.clusterIsGone ? undefined : session.cluster,
+      clusterProblem: problem,
+      secrets,
+    });
+
+    const results = visited.hosts.map((host, index) => {
+      const { causes = [], missing = [] } = bundle.hosts[index] ?? {};
+      const summary = `${host.ok ? 'collected' : 'not reached'}, ${count(causes.length, 'likely cause')}`;
+      return { ...host, ok: true, error: undefined, summary, causes, missing };
+    });
+    return { ok: true, changed: false, hosts: results, output: bundle.output, bytes: bundle.bytes };
+  } finally {
+    await Promise.all([...found.values()].map(async ({ host }) => host?.close()));
+  }
+}

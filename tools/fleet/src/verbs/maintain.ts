@@ -1,0 +1,47 @@
+import { changeHost, type Verb } from '../engine/change-host.js';
+import { Job } from '../engine/job.js';
+import { fleetError } from '../errors.js';
+import { maintain as steps } from '../lists.js';
+import type { ChangeOutcome, FleetResult, HostOutcome } from '../results.js';
+import { Rollout } from '../rollout/rollout.js';
+import type { Io, Session } from '../session/io.js';
+import type { Maintained } from '../steps/script.js';
+import { findNode, inspectIdentity } from '../survey/found.js';
+import { refuseWmcoNode } from '../survey/owner.js';
+
+export interface MaintainOutcome extends ChangeOutcome {
+  /** The end of what the script printed. */
+  output?: string;
+  /** How many errors the script reported and went on from. */
+  scriptErrors?: number;
+}
+
+async function look(io: Io, script: string | undefined): Promise<Job<Maintained>> {
+  const found = await findNode(io, await inspectIdentity(io).identity);
+  refuseWmcoNode(found, found.node);
+  if (!found.node)
+    throw fleetError('NOT_JOINED', `The cluster has no Node ${found.nodeName} for this machine.`);
+  return Job.plan(io, steps, { ...found, script });
+}
+
+export function maintain(
+  session: Session,
+  script: string | undefined,
+): Promise<FleetResult<MaintainOutcome>> {
+  const verb: Verb<Maintained, HostOutcome> = {
+    purpose: 'maintain',
+    look: (io) => io.step('inspect', () => look(io, script)),
+    outcome: ({ options }, _, course) => ({
+      changed: true,
+      action: 'rebooted',
+      summary: options.dryRun
+        ? 'would reboot'
+        : `rebooted, ${course.node?.ready ? 'Ready' : 'NotReady (no network plugin)'}`,
+      ...course.script,
+    }),
+  };
+  return Rollout.over(session, async (run, rollout) => {
+    await run.connect();
+    return changeHost(verb, session, run, rollout);
+  });
+}

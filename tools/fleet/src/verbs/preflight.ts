@@ -1,0 +1,31 @@
+import { count, resumeAfterDrop, toWinnodeError } from '@winnode/core';
+import { preflightError, type CheckResult } from '@winnode/preflight';
+import { has } from '../engine/step.js';
+import { forEachHost, impatientLogin } from '../hosts/each-host.js';
+import type { FleetResult, HostOutcome } from '../results.js';
+import { ioOf } from '../session/io.js';
+import type { NodeSession } from '../session/node-session.js';
+import { examineLeniently } from '../survey/examine.js';
+
+export interface PreflightOutcome extends HostOutcome {
+  checks: CheckResult[];
+}
+
+export function preflight(session: NodeSession): Promise<FleetResult<PreflightOutcome>> {
+  return forEachHost(session, async (run): Promise<PreflightOutcome> => {
+    await run.connect(impatientLogin);
+    const io = ioOf(session, run);
+    const { checks, obstacle, job } = await io.step('preflight', () =>
+      resumeAfterDrop(io.host, io.options, () => examineLeniently(io, session)),
+    );
+    if (job && has(job.changes, 'earlier-script', 'wait'))
+      run.warn(
+        'The script of an earlier winnode maintain is still running, and any change would wait for it.',
+      );
+    const error = preflightError(checks) ?? (obstacle === undefined ? undefined : toWinnodeError(obstacle));
+    const having = (status: CheckResult['status']): number =>
+      checks.filter((check) => check.status === status).length;
+    const verdict = error ? `failed: ${count(having('error'), 'error')}` : 'passed';
+    return { changed: false, summary: `${verdict}, ${count(having('warning'), 'warning')}`, checks, error };
+  });
+}
