@@ -1,6 +1,7 @@
 // What each verb does to a host, in order. The engine adds the slot, the drain and the rollback.
 import type { Leaving } from './engine/removal.js';
 import { around, type Step } from './engine/step.js';
+import { approval } from './steps/approval.js';
 import { certificates } from './steps/certificates.js';
 import { cordon } from './steps/cordon.js';
 import { credentials, removeToken } from './steps/credentials.js';
@@ -28,7 +29,7 @@ export const join: readonly Step[] = [
   stale,
   around(features, files),
   trust,
-  around(credentials, around(certificates, services('join'), images, registered, cordon)),
+  around(credentials, around(approval, services('join'), images, registered, cordon, certificates)),
   labels,
   services('registered'),
   overlay,

@@ -4,8 +4,9 @@ import { deleteBootstrapTokens, formatKubeconfig, mintBootstrapToken } from '@wi
 import { markForRestart } from '@winnode/service';
 import { applyTransfer, removeFiles } from '@winnode/transfer';
 import { removal } from '../engine/removal.js';
-import { has, toDo, type Step, type Work } from '../engine/step.js';
+import { has, toDo, type Step, type StepChange, type Work } from '../engine/step.js';
 import { fleetError } from '../errors.js';
+import type { Change } from '../results.js';
 import { unlessForbidden, unlessGone } from '../session/cluster-access.js';
 import type { Io } from '../session/io.js';
 import { credentialProblem } from '../survey/certificates.js';
@@ -15,6 +16,10 @@ const withdrawAfterFailureMs = 10_000;
 
 const givenToken = ({ session }: Io, want: WantedNode): string | undefined =>
   session.joinToken ?? want.cluster.bootstrapToken;
+
+export function getsCredentials(changes: readonly Change[]): boolean {
+  return has(changes, 'credentials', 'join', 'move');
+}
 
 /** The kubeconfig becomes its own previous copy, which the files step restores or discards. */
 function setAside({ host, options }: Io, path: string): Promise<void> {
@@ -85,8 +90,7 @@ export const credentials: Step = {
     const { want, changes } = work;
     if (changes.length === 0) return inner();
     try {
-      if (has(changes, 'credentials', 'join', 'move'))
-        await io.step('place credentials', () => grant(io, work));
+      if (getsCredentials(changes)) await io.step('place credentials', () => grant(io, work));
       await inner();
       await io.step('remove credentials', () => withdraw(io, want, io.options.signal));
     } catch (error) {
@@ -102,7 +106,7 @@ export const credentials: Step = {
 
   /** The kubelet reads its restored kubeconfig only as it starts. */
   async undo({ host, options }, { changes }) {
-    if (has(changes, 'credentials', 'join', 'move')) await markForRestart(host, ['kubelet'], options);
+    if (getsCredentials(changes)) await markForRestart(host, ['kubelet'], options);
   },
 
   commands({ nodeName, apiServer, paths }, shell) {
@@ -121,10 +125,7 @@ export const credentials: Step = {
 };
 
 /** A killed bootstrap may have left one. A caller with no right to mint tokens has none to delete. */
-export async function deleteOwnToken(
-  io: Io,
-  nodeName: string,
-): Promise<{ action: string; subject: string; text: string }[]> {
+export async function deleteOwnToken(io: Io, nodeName: string): Promise<StepChange[]> {
   const result = await unlessGone(io, () =>
     unlessForbidden(deleteBootstrapTokens(io.cluster, { ...io.options, nodeName })),
   );

@@ -1,15 +1,16 @@
 // The Node object, which the kubelet makes for itself.
 import { deleteNode } from '@winnode/node';
 import type { Leaving } from '../engine/removal.js';
-import { has, type Step } from '../engine/step.js';
+import type { Step } from '../engine/step.js';
 import { unlessGone } from '../session/cluster-access.js';
+import { getsCredentials } from './credentials.js';
 import { waitFor } from './waiting.js';
 
 export const registered: Step = {
   id: 'registered',
 
   plan: ({ node, nodeName }, _, earlier) =>
-    node || has(earlier, 'credentials', 'join', 'move')
+    node || getsCredentials(earlier)
       ? []
       : [{ action: 'register', subject: nodeName, text: `join as ${nodeName}`, fault: true }],
 

@@ -15,6 +15,8 @@ import { has, type Step, type StepChange, type Work } from '../engine/step.js';
 import type { Change } from '../results.js';
 import type { Io } from '../session/io.js';
 import type { WantedNode } from '../survey/want.js';
+import { dueOn } from './certificates.js';
+import { getsCredentials } from './credentials.js';
 import { readersOf } from './readers.js';
 import { lastReport } from './waiting.js';
 
@@ -24,9 +26,9 @@ const servicesUnderPods = ['containerd', 'hybrid-overlay-node'];
 const runningStateFields = ['state', 'startRecord', 'forced', 'restartOwed'];
 
 /** A kubelet reads bootstrap credentials, asks for a certificate, and registers a deleted Node only as it starts. */
-function kubeletRestart({ node }: WantedNode, earlier: readonly Change[]): string[] {
-  const mustAsk = has(earlier, 'certificates', 'renew') && !has(earlier, 'certificates', 'approve');
-  return !node || mustAsk || has(earlier, 'credentials', 'join', 'move') ? ['kubelet'] : [];
+function kubeletRestart(want: WantedNode, earlier: readonly Change[]): string[] {
+  const mustAsk = dueOn(want).length > 0 && !has(earlier, 'approval', 'approve');
+  return !want.node || mustAsk || getsCredentials(earlier) ? ['kubelet'] : [];
 }
 
 function restartsOwed(want: WantedNode, earlier: readonly Change[]): string[] {

@@ -12,6 +12,7 @@ import type { Action, Change, ChangeOutcome, FileDiff, FleetResult, HostOutcome 
 import { Rollout } from '../rollout/rollout.js';
 import type { Io } from '../session/io.js';
 import type { NodeSession } from '../session/node-session.js';
+import { getsCredentials } from '../steps/credentials.js';
 import { examine } from '../survey/examine.js';
 import { isEstablished, isLive } from '../survey/found.js';
 import type { WantedNode } from '../survey/want.js';
@@ -47,7 +48,7 @@ function refuseUnjoined(_: Io, { want, details: { features } }: NodeJob): void {
 
 function actionOf({ want, changes }: NodeJob, otherwise: Action): Action {
   if (changes.length === 0) return 'none';
-  if (!want.node || has(changes, 'credentials', 'join', 'move')) return 'joined';
+  if (!want.node || getsCredentials(changes)) return 'joined';
   const move = changes.find(({ step, subject }) => step === 'versions' && subject === 'kubernetes');
   return move ? (move.action === 'upgrade' ? 'upgraded' : 'downgraded') : otherwise;
 }
