@@ -59,41 +59,42 @@ test('a second run waits for the first and finds nothing to do, and one in a hur
 }, 400_000);
 
 describe('one host, stopped again and again', () => {
-  async function interrupt(moment: Promise<unknown>) {
+  async function interrupt(when: string, moment: Promise<unknown>) {
     const { child, finished } = startWinnode(lab, command(lab.hosts[1]));
     await moment;
     child.kill('SIGINT');
     const { code, stderr } = await finished;
-    expect([code, stderr]).toEqual([130, expect.stringContaining('Run the same command again to resume')]);
+    expect([when, code, stderr]).toEqual([
+      when,
+      130,
+      expect.stringContaining('Run the same command again to resume'),
+    ]);
     expect(stderr).not.toMatch(/\n\s+at /);
-    expect(await mintedTokens(lab)).toEqual([]);
+    expect([when, await mintedTokens(lab)]).toEqual([when, []]);
   }
 
   // The operation stays held up, so a run that waited for it would never end.
   async function interruptAt(operation: string) {
     const host = lab.hosts[1];
     const { reached, letGo } = holdAt(host, operation);
-    await interrupt(reached);
+    await interrupt(operation, reached);
     host.dropConnections();
     letGo();
     expect(existsSync(host.localPath('C:\\k\\bootstrap-kubeconfig'))).toBe(false);
   }
 
-  test.each(['before exec:Get-HostFacts', 'after upload:chunk'])('by Ctrl-C %s', interruptAt);
-
-  test('by Ctrl-C while the host is down', async () => {
+  async function interruptWhileDown() {
     const host = lab.hosts[1];
     host.setFault('never-returns');
-    await interrupt(waitFor('the shutdown', () => host.machine.power.state === 'down'));
+    await interrupt(
+      'while down',
+      waitFor('the shutdown', () => host.machine.power.state === 'down'),
+    );
     host.setFault('never-returns', false);
-  });
+  }
 
-  test.each(['after api:POST-secrets', 'before exec:Set-ServiceSet'])('by Ctrl-C %s', async (operation) => {
-    await interruptAt(operation);
-    expect(existsSync(leaseOf(lab.hosts[1]))).toBe(false);
-  });
-
-  test('by a run that takes the lease, whose token it then leaves alone', async () => {
+  /** The token is left alone, since the run that took the lease may be using it. */
+  async function loseLease() {
     const host = lab.hosts[1];
     const { reached, letGo } = holdAt(host, 'before exec:Get-ServiceInventory');
     const running = winnodeJson(lab, [...command(host), '-v']);
@@ -113,15 +114,23 @@ describe('one host, stopped again and again', () => {
     expect([host.entries('sc'), readFileSync(leaseOf(host), 'utf8')]).toEqual([[], theirs]);
     expect(await mintedTokens(lab)).toHaveLength(1);
     rmSync(leaseOf(host));
-  });
+  }
 
-  test('is finished by the same command, after one reboot in all', async () => {
+  test('by Ctrl-C and by a run that takes the lease, is finished by the same command after one reboot in all', async () => {
     const host = lab.hosts[1];
+    for (const operation of ['before exec:Get-HostFacts', 'after upload:chunk']) await interruptAt(operation);
+    await interruptWhileDown();
+    for (const operation of ['after api:POST-secrets', 'before exec:Set-ServiceSet']) {
+      await interruptAt(operation);
+      expect([operation, existsSync(leaseOf(host))]).toEqual([operation, false]);
+    }
+    await loseLease();
+
     expect(await winnodeJson(lab, command(host))).toMatchObject({ outcome: 'ok' });
     expect([
       (await nodeOf(lab, host.nodeName)).ready,
       host.entries('up').length,
       await mintedTokens(lab),
     ]).toEqual([true, 1, []]);
-  });
+  }, 600_000);
 });

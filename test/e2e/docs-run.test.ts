@@ -5,16 +5,12 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { readPages } from '../../scripts/docs/pages.js';
 import { findProgram } from '../../scripts/lab-programs.js';
 import { startLab } from '../lab/index.js';
+import { ensureJoined } from '../support/arrange.js';
 import { startWebServer } from '../support/web-server.js';
 import { isolatedEnv, nodeOf, start, winnodeBin } from '../support/winnode.js';
 
-// The blocks share one host, so the pages that join it come first.
-const joining = ['README.md', 'docs/kubeadm.md'];
 const pages = readPages();
-const blocks = [
-  ...joining.flatMap((name) => pages.filter((page) => page.name === name)),
-  ...pages.filter(({ name }) => !joining.includes(name)),
-].flatMap((page) => page.blocks.filter(({ runs }) => runs));
+const blocks = pages.flatMap((page) => page.blocks.filter(({ runs }) => runs));
 
 let lab, deadEnd, env;
 
@@ -59,9 +55,16 @@ test('no mark stands apart from its block', () => {
   expect(blocks).toHaveLength(marks.length);
 });
 
-test.each(blocks)('$where runs', async ({ code: script }) => {
+async function runInShell(script) {
   const { code, stdout, stderr } = await start('bash', ['-euo', 'pipefail', '-c', script], env).finished;
-  expect(code === 0 || `${stdout}${stderr}`).toBe(true);
-  if (/^winnode bootstrap (?!.*--dry-run)/m.test(script))
-    expect(await nodeOf(lab, 'win-1')).toMatchObject({ ready: true });
+  return { outcome: code === 0 ? 'ok' : `Exit code ${code}: ${stdout}${stderr}` };
+}
+
+test.each(blocks)('$where runs', async ({ code: script }) => {
+  const joins = /^winnode bootstrap (?!.*--dry-run)/m.test(script);
+  // Any other block is written for a reader whose host has joined.
+  if (!joins)
+    await ensureJoined(lab, lab.hosts, { join: () => runInShell('winnode bootstrap -c winnode.yaml') });
+  expect(await runInShell(script)).toEqual({ outcome: 'ok' });
+  if (joins) expect(await nodeOf(lab, 'win-1')).toMatchObject({ ready: true });
 });

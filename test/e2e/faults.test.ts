@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { startLab } from '../lab/index.js';
+import { rebuildHost } from '../support/arrange.js';
 import { journalOf, mintedTokens, nodeOf, winnodeJson } from '../support/winnode.js';
 
 let lab;
@@ -54,6 +55,8 @@ test('one run gets past every fault that can be survived, all at once', async ()
 }, 400_000);
 
 describe('a fault that cannot be survived is named', () => {
+  beforeEach(() => rebuildHost(lab, lab.hosts[1]));
+
   async function bootstrapUnder(fault, ...flags) {
     const host = lab.hosts[1];
     host.setFault(fault);
@@ -79,45 +82,39 @@ describe('a fault that cannot be survived is named', () => {
     expect([result.code, result.changed, writes, sc, reboots]).toEqual([code, false, [], [], 0]);
     const usersFolder = lab.hosts[1].localPath('C:\\k');
     expect(existsSync(usersFolder) ? readdirSync(usersFolder) : []).toEqual([]);
-    await lab.hosts[1].rebuild();
   });
 
-  test('a disk that fills up, which leaves no part of a file', async () => {
-    const { result, reboots } = await bootstrapUnder('disk-full', '--skip', 'disk');
-    expect([result.code, result.error.code, result.error.step, reboots]).toEqual([
+  test('a full disk, a host that never returns and a service that dies, and once they are mended the same command finishes', async () => {
+    const host = lab.hosts[1];
+    const endOf = ({ result, reboots }) => [result.code, result.error.code, result.error.step, reboots];
+
+    expect(endOf(await bootstrapUnder('disk-full', '--skip', 'disk'))).toEqual([
       1,
       'DISK_FULL',
       'copy files',
       0,
     ]);
-    expect(
-      Object.keys(lab.hosts[1].snapshot().files).filter((path) => /kubelet\.exe|\.part$/.test(path)),
-    ).toEqual([]);
-  });
+    expect(Object.keys(host.snapshot().files).filter((path) => /kubelet\.exe|\.part$/.test(path))).toEqual(
+      [],
+    );
 
-  test('a host that never returns, at the deadline', async () => {
-    const { result, reboots } = await bootstrapUnder('never-returns', '--timeout', '40s');
-    expect([result.code, result.error.code, result.error.step, reboots]).toEqual([
+    expect(endOf(await bootstrapUnder('never-returns', '--timeout', '40s'))).toEqual([
       3,
       'HOST_DID_NOT_RETURN',
       'reboot',
       1,
     ]);
-  });
 
-  test('a service that dies, with its log, and no token stays', async () => {
-    const { result } = await bootstrapUnder('service-dies');
-    expect([result.code, result.outcome]).toEqual([
+    const { result: died } = await bootstrapUnder('service-dies');
+    expect([died.code, died.outcome]).toEqual([
       1,
       expect.stringMatching(/^SERVICE_START_FAILED[^]*containerd/),
     ]);
-    expect(result.error.hint).toContain('winnode gather');
+    expect(died.error.hint).toContain('winnode gather');
     expect(await mintedTokens(lab)).toEqual([]);
-  });
 
-  test('and once they are mended, the same command finishes with no further reboot', async () => {
-    const { result, reboots } = await journalOf(lab.hosts[1], () => bootstrap(lab.hosts[1]));
+    const { result, reboots } = await journalOf(host, () => bootstrap(host));
     expect([result.outcome, reboots]).toEqual(['ok', 0]);
-    await expectCleanJoin(lab.hosts[1]);
-  });
+    await expectCleanJoin(host);
+  }, 500_000);
 });

@@ -1,11 +1,12 @@
-// One fleet through its whole life. Each test starts from where the one before it ended.
+// One fleet through its whole life. The tests pass in any order, and in this one no host has to join twice.
 import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { waitFor } from '../lab/cluster/index.js';
 import { startLab } from '../lab/index.js';
 import { makePayload } from '../lab/programs/index.js';
+import { addPod, budgets, ensureJoined, hasPod, rebuildHost, tidyUp } from '../support/arrange.js';
 import {
   journalOf,
   kubeconfigWith,
@@ -15,8 +16,6 @@ import {
   winnodeJson,
 } from '../support/winnode.js';
 
-const pods = '/api/v1/namespaces/default/pods';
-const budgets = '/apis/policy/v1/namespaces/default/poddisruptionbudgets';
 const proxyPassword = 'hunter2-proxy';
 let lab;
 let config;
@@ -44,27 +43,20 @@ beforeAll(async () => {
   };
   writeFileSync(config, JSON.stringify(settings));
 });
+afterEach(() => tidyUp(lab));
 afterAll(() => lab?.stop());
 
 const run = (command, ...words) => winnodeJson(lab, [command, '-c', config, ...words]);
 const nodes = () => Promise.all(lab.hosts.map(({ nodeName }) => nodeOf(lab, nodeName)));
 const versions = async () => (await nodes()).map((node) => node.status.nodeInfo.kubeletVersion);
 const cordons = async () => (await nodes()).map((node) => node.spec.unschedulable === true);
-const hasPod = async (name) => (await lab.cluster.request('GET', `${pods}/${name}`)).status === 200;
 const starts = (host) => ['containerd', 'kubelet'].map((name) => host.services.get(name).starts);
 
-async function addPod(name, host) {
-  const spec = {
-    nodeName: host.nodeName,
-    containers: [{ name, image: 'example.com/app' }],
-    tolerations: [{ operator: 'Exists' }],
-    terminationGracePeriodSeconds: 1,
-  };
-  await lab.cluster.request('POST', pods, { metadata: { name, labels: { app: name } }, spec });
-  await waitFor(name, async () => (await lab.cluster.get(`${pods}/${name}`)).status.phase === 'Running');
-}
+const joinAtOld = (hosts) => run('bootstrap', ...hosts.map(({ target }) => target), '--payload', payload.old);
+const joined = (hosts, version?) => ensureJoined(lab, hosts, { join: joinAtOld, version });
 
 test('an unreachable host holds up no other, and the run ends with the command that retries it', async () => {
+  for (const host of lab.hosts) await rebuildHost(lab, host, { containers: true });
   const late = lab.hosts[2];
   await late.setOnline(false);
   const words = ['-c', config, '--payload', payload.old, '--connect-timeout', '20s'];
@@ -91,7 +83,8 @@ test('an unreachable host holds up no other, and the run ends with the command t
 
 test('status names each drift, and bootstrap repairs exactly that', async () => {
   const [edited, stopped, drained] = lab.hosts;
-  await Promise.all([addPod('stays', edited), addPod('leaves', drained)]);
+  await joined(lab.hosts, 'v1.34.1');
+  await Promise.all([addPod(lab, 'stays', edited), addPod(lab, 'leaves', drained)]);
   appendFileSync(edited.localPath('C:\\k\\kubelet.conf'), 'maxPods: 7\n');
   writeFileSync(edited.localPath('C:\\etc\\cni\\net.d\\99-plugin.conf'), '{}');
   await stopped.services.sc('stop', 'kubelet');
@@ -120,7 +113,7 @@ test('status names each drift, and bootstrap repairs exactly that', async () => 
     [0, 1],
     [1, 1],
   ]);
-  expect([await hasPod('stays'), await hasPod('leaves'), await cordons()]).toEqual([
+  expect([await hasPod(lab, 'stays'), await hasPod(lab, 'leaves'), await cordons()]).toEqual([
     true,
     false,
     [false, false, false],
@@ -130,6 +123,8 @@ test('status names each drift, and bootstrap repairs exactly that', async () => 
 
 test('a disruption budget holds an upgrade back, which leaves the node in service', async () => {
   const [host] = lab.hosts;
+  await joined([host], 'v1.34.1');
+  await addPod(lab, 'stays', host);
   await lab.cluster.request('POST', budgets, {
     metadata: { name: 'keep-one' },
     spec: { minAvailable: 1, selector: { matchLabels: { app: 'stays' } } },
@@ -144,16 +139,76 @@ test('a disruption budget holds an upgrade back, which leaves the node in servic
     '3s',
   );
   expect(result.outcome).toMatch(/^DRAIN_TIMEOUT[^]*keep-one/);
-  expect([await hasPod('stays'), (await cordons())[0], (await versions())[0]]).toEqual([
+  const { spec, status } = await nodeOf(lab, host.nodeName);
+  expect([await hasPod(lab, 'stays'), spec.unschedulable === true, status.nodeInfo.kubeletVersion]).toEqual([
     true,
     false,
     'v1.34.1',
   ]);
-  await lab.cluster.request('DELETE', `${budgets}/keep-one`);
+});
+
+test('a bad upgrade is rolled back, and stops the rollout', async () => {
+  await joined(lab.hosts, 'v1.34.1');
+  const result = await run('upgrade', '--payload', payload.bad, '--ready-timeout', '8s');
+  expect(result.hosts.map(({ error }) => error.code).sort()).toEqual([
+    'ROLLOUT_STOPPED',
+    'ROLLOUT_STOPPED',
+    'UPGRADE_ROLLED_BACK',
+  ]);
+  expect([result.code, await versions(), await cordons()]).toEqual([
+    1,
+    ['v1.34.1', 'v1.34.1', 'v1.34.1'],
+    [false, false, false],
+  ]);
+  expect(result.error.hint).toContain('winnode gather');
+  expect(
+    (await run('status', '--payload', payload.old)).hosts.map(({ state, reasons }) => [state, reasons]),
+  ).toEqual(Array(3).fill(['Done', []]));
+}, 300_000);
+
+test('maintain runs a script as SYSTEM and reboots each node in turn', async () => {
+  const [first, second] = lab.hosts;
+  await joined(lab.hosts);
+  const script = join(lab.dir, 'patch.ps1');
+  writeFileSync(script, Buffer.from('\ufeff"gr\u00fc\u00df $(1 + 1)"\r\nexit 3010\r\n', 'utf16le'));
+  const { result, reboots } = await journalOf(first, () =>
+    run('maintain', first.target, second.target, '--run', script),
+  );
+  expect(result).toMatchObject({
+    outcome: 'ok',
+    hosts: Array(2).fill({ summary: 'rebooted, Ready', output: 'gr\u00fc\u00df 2' }),
+  });
+  const [one, other] = [first, second]
+    .map((host) => ['reboot', 'up'].map((event) => host.entries(event).at(-1).time))
+    .sort();
+  expect([reboots, one[1] < other[0], await cordons()]).toEqual([1, true, [false, false, false]]);
+}, 300_000);
+
+test('gather reports a broken host, and holds no secret', async () => {
+  const host = lab.hosts[2];
+  await joined([host]);
+  await host.services.sc('stop', 'kubelet');
+  await waitFor('the stop', () => host.services.get('kubelet').state === 'Stopped');
+  appendFileSync(
+    host.localPath('C:\\var\\log\\kubelet\\kubelet.log'),
+    `token ${lab.cluster.join.token} and ${proxyPassword}\n`,
+  );
+  const output = join(lab.dir, 'bundle.tar.gz');
+  const result = await run('gather', host.target, '-o', output);
+  await host.services.sc('start', 'kubelet');
+  await waitFor('the start', () => host.services.get('kubelet').state === 'Running');
+  expect(result.outcome).toBe('ok');
+  expect(result.hosts[0].causes).toContain('service kubelet is stopped');
+  const bundle = gunzipSync(readFileSync(output)).toString();
+  expect(bundle).toContain('cgroupsPerQOS');
+  for (const secret of [proxyPassword, lab.cluster.join.token, 'PRIVATE KEY'])
+    expect(bundle).not.toContain(secret);
 });
 
 test('an upgrade takes one node out at a time, resumes after a kill, and needs no record', async () => {
-  const [, cordoned, corrupt] = lab.hosts;
+  const [busy, cordoned, corrupt] = lab.hosts;
+  await joined(lab.hosts, 'v1.34.1');
+  await addPod(lab, 'app', busy);
   await lab.cluster.request('PATCH', `/api/v1/nodes/${cordoned.nodeName}`, { spec: { unschedulable: true } });
   writeFileSync(corrupt.localPath('C:\\k\\winnode.json'), '{"version": 99');
   let mostOut = 0;
@@ -187,61 +242,9 @@ test('an upgrade takes one node out at a time, resumes after a kill, and needs n
   });
 }, 400_000);
 
-test('a bad upgrade is rolled back, and stops the rollout', async () => {
-  const result = await run('upgrade', '--payload', payload.bad, '--ready-timeout', '8s');
-  expect(result.hosts.map(({ error }) => error.code).sort()).toEqual([
-    'ROLLOUT_STOPPED',
-    'ROLLOUT_STOPPED',
-    'UPGRADE_ROLLED_BACK',
-  ]);
-  expect([result.code, await versions(), await cordons()]).toEqual([
-    1,
-    ['v1.34.2', 'v1.34.2', 'v1.34.2'],
-    [false, false, false],
-  ]);
-  expect(result.error.hint).toContain('winnode gather');
-  expect(
-    (await run('status', '--payload', payload.next)).hosts.map(({ state, reasons }) => [state, reasons]),
-  ).toEqual(Array(3).fill(['Done', []]));
-}, 300_000);
-
-test('maintain runs a script as SYSTEM and reboots each node in turn', async () => {
-  const [first, second] = lab.hosts;
-  const script = join(lab.dir, 'patch.ps1');
-  writeFileSync(script, Buffer.from('\ufeff"gr\u00fc\u00df $(1 + 1)"\r\nexit 3010\r\n', 'utf16le'));
-  const { result, reboots } = await journalOf(first, () =>
-    run('maintain', first.target, second.target, '--run', script),
-  );
-  expect(result).toMatchObject({
-    outcome: 'ok',
-    hosts: Array(2).fill({ summary: 'rebooted, Ready', output: 'gr\u00fc\u00df 2' }),
-  });
-  const [one, other] = [first, second]
-    .map((host) => ['reboot', 'up'].map((event) => host.entries(event).at(-1).time))
-    .sort();
-  expect([reboots, one[1] < other[0], await cordons()]).toEqual([1, true, [false, false, false]]);
-}, 300_000);
-
-test('gather reports a broken host, and holds no secret', async () => {
-  const host = lab.hosts[2];
-  await host.services.sc('stop', 'kubelet');
-  await waitFor('the stop', () => host.services.get('kubelet').state === 'Stopped');
-  appendFileSync(
-    host.localPath('C:\\var\\log\\kubelet\\kubelet.log'),
-    `token ${lab.cluster.join.token} and ${proxyPassword}\n`,
-  );
-  const output = join(lab.dir, 'bundle.tar.gz');
-  const result = await run('gather', host.target, '-o', output);
-  expect(result.outcome).toBe('ok');
-  expect(result.hosts[0].causes).toContain('service kubelet is stopped');
-  const bundle = gunzipSync(readFileSync(output)).toString();
-  expect(bundle).toContain('cgroupsPerQOS');
-  for (const secret of [proxyPassword, lab.cluster.join.token, 'PRIVATE KEY'])
-    expect(bundle).not.toContain(secret);
-});
-
 test('reset asks first, removes what winnode made and nothing else, and works with the host gone', async () => {
   const [shared, plain, gone] = lab.hosts;
+  await joined(lab.hosts);
   expect(await run('reset')).toMatchObject({ code: 2, error: { code: 'NOT_CONFIRMED' } });
   const foreign = ['C:\\k\\notes.txt', 'C:\\var\\log\\kubelet\\mine.txt'];
   for (const path of foreign) writeFileSync(shared.localPath(path), 'mine');

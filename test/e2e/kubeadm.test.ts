@@ -1,20 +1,25 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { createAuthority, issueCertificate } from '../lab/cluster/index.js';
 import { startLab } from '../lab/index.js';
 import { makePayload } from '../lab/programs/index.js';
+import { ensureJoined, nodeOfHost, rebuildHost, tidyUp } from '../support/arrange.js';
 import { journalOf, kubeconfigWith, mintedTokens, nodeOf, winnodeJson } from '../support/winnode.js';
 
 let lab;
 let login;
 beforeAll(async () => {
-  lab = await startLab({ hosts: 3, cluster: 'kubeadm' });
+  // --replace waits until the old Node has been silent for this long.
+  lab = await startLab({ hosts: 3, cluster: 'kubeadm', nodeGraceSeconds: 20 });
   login = ['-i', lab.identity, '--known-hosts', lab.knownHosts];
 });
+afterEach(() => tidyUp(lab));
 afterAll(() => lab?.stop());
 
 const run = (command, host, ...flags) => winnodeJson(lab, [command, host.target, '-c', lab.config, ...flags]);
+const joined = (host, bootstrap = () => run('bootstrap', host)) =>
+  ensureJoined(lab, [host], { join: () => bootstrap() });
 
 describe('bad input is exit 2 before any login', () => {
   const config = (text) => {
@@ -37,13 +42,14 @@ describe('bad input is exit 2 before any login', () => {
     ['an unknown check', () => ['--skip', 'dsik'], /dsik/],
     ['part of a join line', () => ['--server', lab.cluster.server], /three values/],
   ])('%s', async (_name, flags, message) => {
+    const logins = lab.hosts[0].entries('login').length;
     const result = await run('bootstrap', lab.hosts[0], ...(await flags()));
     expect(result).toMatchObject({
       code: 2,
       ok: false,
       error: { message: expect.stringMatching(message), hint: expect.any(String) },
     });
-    expect(lab.hosts[0].entries('login')).toEqual([]);
+    expect(lab.hosts[0].entries('login')).toHaveLength(logins);
   });
 });
 
@@ -67,6 +73,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
   });
 
   test('a dry run shows the plan, and writes only in the profile', async () => {
+    await rebuildHost(lab, host);
     const { result, writes, sc } = await journalOf(host, () => bootstrap('--dry-run'));
     expect(result).toMatchObject({ outcome: 'ok', changed: true, dryRun: true });
     const [{ changes, diffs }] = result.hosts;
@@ -83,6 +90,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
   });
 
   test('one run takes a fresh host through its reboot to a Ready node', async () => {
+    await rebuildHost(lab, host);
     const { result, reboots, execs } = await journalOf(host, () => bootstrap('-v'));
     expect(result).toMatchObject({
       outcome: 'ok',
@@ -100,6 +108,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
   });
 
   test('no token is left, and ordinary users can neither plant a program nor read a credential', async () => {
+    await joined(host, bootstrap);
     expect([await mintedTokens(lab), existsSync(host.localPath('C:\\k\\bootstrap-kubeconfig'))]).toEqual([
       [],
       false,
@@ -116,6 +125,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
   });
 
   test('a second run changes nothing, in two execs, and mints no token', async () => {
+    await joined(host, bootstrap);
     const apiWrites = [];
     lab.cluster.intercept(
       ({ path }) => void (path.includes('selfsubjectaccessreviews') || apiWrites.push(path)),
@@ -131,6 +141,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
   });
 
   test('a certificate whose renewal is overdue is renewed, with no new join', async () => {
+    await joined(host, bootstrap);
     const current = host.localPath('C:\\var\\lib\\kubelet\\pki\\kubelet-client-current.pem');
     const subject = {
       commonName: `system:node:${host.nodeName}`,
@@ -151,6 +162,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
   });
 
   test('status needs no payload, and two execs', async () => {
+    await joined(host, bootstrap);
     const { result, execs, writes } = await journalOf(host, () =>
       winnodeJson(lab, ['status', host.target, ...login, '--kubeconfig', lab.kubeconfig]),
     );
@@ -166,6 +178,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
 
 test('the values of a join line are enough, and a node that lacks only a network plugin has joined', async () => {
   const host = lab.hosts[1];
+  await rebuildHost(lab, host);
   host.setFault('no-cni');
   const { server, tokenFile, caHash, token } = lab.cluster.join;
   const flags = [
@@ -196,6 +209,8 @@ test('the values of a join line are enough, and a node that lacks only a network
 
 test("another machine's node name is refused, until --replace says that this one was rebuilt from it", async () => {
   const [first, , host] = lab.hosts;
+  await joined(first);
+  await rebuildHost(lab, host, { containers: true });
   const name = ['--node-name', first.nodeName];
   const { result, writes } = await journalOf(host, () =>
     run('bootstrap', host, ...name, '--skip', 'node-name'),
@@ -207,11 +222,14 @@ test("another machine's node name is refused, until --replace says that this one
   expect((await nodeOf(lab, first.nodeName)).status.nodeInfo.systemUUID).toBe(host.machine.systemUuid);
   expect((await run('status', host)).hosts).toMatchObject([{ state: 'Done', nodeName: first.nodeName }]);
   expect((await run('bootstrap', host, '--node-name', 'other')).error.code).toBe('ALREADY_JOINED');
+  // The name is the first host's again.
+  await rebuildHost(lab, host);
 });
 
 test("reset refuses another cluster's node, which it could not drain", async () => {
   const host = lab.hosts[1];
-  await lab.cluster.request('DELETE', '/api/v1/nodes/renamed');
+  await joined(host);
+  await lab.cluster.request('DELETE', `/api/v1/nodes/${(await nodeOfHost(lab, host)).metadata.name}`);
   const kubeconfig = host.localPath('C:\\k\\kubeconfig');
   const otherCa = Buffer.from(createAuthority('other').cert).toString('base64');
   writeFileSync(
@@ -220,4 +238,5 @@ test("reset refuses another cluster's node, which it could not drain", async () 
   );
   expect((await run('reset', host, '--yes')).outcome).toMatch(/^ALREADY_JOINED/);
   expect(host.services.get('kubelet').state).toBe('Running');
+  await rebuildHost(lab, host);
 });

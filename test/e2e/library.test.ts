@@ -51,20 +51,25 @@ function bootstrapEmbedded(cancelAt?) {
   return nextMessage();
 }
 
-test.each([
-  { type: 'step-started', step: 'connect' },
-  { type: 'step-started', step: 'inspect' },
-  { type: 'bytes', step: 'copy files' },
-  { type: 'step-started', step: 'reboot' },
-  { type: 'step-done', step: 'place credentials' },
-])('cancelled at $type of $step, a bootstrap leaves nothing behind', async (cancelAt) => {
-  const { outcome, before, after } = await bootstrapEmbedded(cancelAt);
-  expect(outcome).toBe('CANCELLED');
-  expect(after).toEqual(before);
-  expect(await mintedTokens(lab)).toEqual([]);
-});
+async function expectCancelsLeaveNothing() {
+  for (const cancelAt of [
+    { type: 'step-started', step: 'connect' },
+    { type: 'step-started', step: 'inspect' },
+    { type: 'bytes', step: 'copy files' },
+    { type: 'step-started', step: 'reboot' },
+    { type: 'step-done', step: 'place credentials' },
+  ]) {
+    const { outcome, before, after } = await bootstrapEmbedded(cancelAt);
+    expect({ cancelAt, outcome, held: after, tokens: await mintedTokens(lab) }).toEqual({
+      cancelAt,
+      outcome: 'CANCELLED',
+      held: before,
+      tokens: [],
+    });
+  }
+}
 
-test('the same process then finishes the host, with an event for the start and the end of each step', async () => {
+async function expectFinishWithEvents() {
   const [{ target, nodeName }] = lab.hosts;
   const { outcome, events, before, after } = await bootstrapEmbedded();
   expect(outcome).toMatch(/, Ready$/);
@@ -81,11 +86,14 @@ test('the same process then finishes the host, with an event for the start and t
     elapsedMs: expect.any(Number),
   });
   expect(events.at(-1)).toEqual({ type: 'host-done', host: target, ok: true, summary: outcome });
-});
+}
 
-test('it printed nothing, stored no key, and ends by itself', async () => {
+test('one process cancels five bootstraps and finishes the sixth, prints nothing, stores no key, and ends by itself', async () => {
+  await expectCancelsLeaveNothing();
+  await expectFinishWithEvents();
+
   embedder.disconnect();
   expect(await exited).toEqual([0, null]);
   expect(printed).toBe('');
   expect(['.ssh', '.kube'].filter((name) => existsSync(join(home, name)))).toEqual([]);
-});
+}, 500_000);
