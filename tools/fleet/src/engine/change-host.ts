@@ -3,12 +3,13 @@ import { resumeAfterDrop } from '@winnode/core';
 import type { HostRun } from '../hosts/host-run.js';
 import type { Action, HostOutcome } from '../results.js';
 import type { Rollout } from '../rollout/rollout.js';
+import type { Slot } from '../rollout/slot.js';
 import { ioOf, type Io, type Session } from '../session/io.js';
 import { isEstablished, isLive, type Found } from '../survey/found.js';
 import { recordFailure, recordSuccess } from './events.js';
 import type { Job } from './job.js';
 import { cordonReason, previewTakingOut, putBack, takeOut, wasReady } from './out-of-service.js';
-import { recoverFromChange, recoverFromDrain } from './recover.js';
+import { recoverFromChange, recoverFromDrain, staysOut } from './recover.js';
 import { has, type Course } from './step.js';
 
 export interface Verb<Want extends Found, Outcome extends HostOutcome> {
@@ -33,6 +34,7 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
   private course!: Course;
   /** An earlier run took the node out of service, and did not bring it back. */
   private holdsSlot = false;
+  private hasBegun = false;
 
   constructor(
     private readonly verb: Verb<Want, Outcome>,
@@ -60,6 +62,8 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
       rollout.leave(run);
       if (!this.hasWork) await verb.confirm?.(this.io, this.job, this.course);
     } catch (error) {
+      if (this.isLeftOut && !this.hasBegun)
+        staysOut(run, this.job.want, 'its earlier change is still unfinished');
       await recordFailure(this.io, this.course.node, error);
       throw error;
     }
@@ -129,7 +133,7 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
       leftOut: this.isLeftOut,
     };
     return this.rollout.inSlot(this.io, claim, async (slot) => {
-      if (slot.waited) {
+      if (slot?.waited) {
         await this.look();
         await this.job.run('stage', this.io, this.course);
       }
@@ -137,9 +141,11 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
     });
   }
 
-  private async carryOut(slot?: { cordoned: boolean }): Promise<void> {
+  private async carryOut(slot?: Slot): Promise<void> {
     const { verb, run, job, course } = this;
     const { want } = job;
+    this.hasBegun = true;
+    if (slot) slot.cordoned = want.node?.cordonedFor !== undefined;
     if (slot && job.disrupts) {
       try {
         slot.cordoned = await takeOut(this.io, want, cordonReason(verb.purpose, course.mustBeReady));
@@ -154,7 +160,7 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
         (attempt === 1 ? job : await verb.look(io)).apply(io, course),
       );
     } catch (error) {
-      throw await recoverFromChange(this.io, job, course, { error, isOut: slot !== undefined });
+      throw await recoverFromChange(this.io, job, course, error, slot);
     }
     try {
       await job.run('finish', this.io, course);

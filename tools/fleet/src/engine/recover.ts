@@ -1,17 +1,26 @@
 // After a failure, a node is either put back or said to stay out. Each function gives the error to end with.
-import { isWinnodeError, messageOf, toWinnodeError, withDeadline, type WinnodeError } from '@winnode/core';
+import {
+  isWinnodeError,
+  messageOf,
+  resumeAfterDrop,
+  toWinnodeError,
+  withDeadline,
+  type WinnodeError,
+} from '@winnode/core';
 import pRetry from 'p-retry';
 import { fleetError } from '../errors.js';
+import type { HostRun } from '../hosts/host-run.js';
+import type { Slot } from '../rollout/slot.js';
 import { ioOf, type Io } from '../session/io.js';
 import { readyTimeoutOf } from '../steps/waiting.js';
-import { isLive, type Found } from '../survey/found.js';
+import { inspectIdentity, isLive, type Found } from '../survey/found.js';
 import type { Job } from './job.js';
 import { putBack } from './out-of-service.js';
 import { has, type Course } from './step.js';
 
 const putBackAfterInterruptMs = 10_000;
 
-function staysOut({ run }: Io, { nodeName }: Found, because: string): void {
+export function staysOut(run: HostRun, { nodeName }: Found, because: string): void {
   run.effect = 'left-out';
   run.warn(`${nodeName} stays out of service, because ${because}.`);
 }
@@ -32,7 +41,7 @@ export async function recoverFromDrain<Want extends Found>(
     want.state.previousRecord ||
     earlier?.startsWith('maintain');
   if (earlier !== undefined && isHalfChanged && !works) {
-    staysOut(io, want, `an earlier ${earlier} is unfinished`);
+    staysOut(run, want, `an earlier ${earlier} is unfinished`);
     return error;
   }
   try {
@@ -42,7 +51,7 @@ export async function recoverFromDrain<Want extends Found>(
     };
     await withDeadline(deadline, (signal) => putBack(ioOf(session, run, { signal }), want.nodeName));
   } catch (cause) {
-    staysOut(io, want, `it could not be uncordoned: ${messageOf(cause).replace(/\.$/, '')}`);
+    staysOut(run, want, `it could not be uncordoned: ${messageOf(cause).replace(/\.$/, '')}`);
     return error;
   }
   return error.code === 'DRAIN_TIMEOUT'
@@ -52,10 +61,9 @@ export async function recoverFromDrain<Want extends Found>(
     : error;
 }
 
-/** The host first, by SSH alone and as far as it goes, so that the services run even while the API server is down. */
-async function rollBack<Want extends Found>(io: Io, job: Job<Want>, course: Course): Promise<void> {
+/** By SSH alone and as far as it goes, so that the services run even while the API server is down. */
+async function restoreHost<Want extends Found>(io: Io, job: Job<Want>, course: Course): Promise<void> {
   const failures: unknown[] = [];
-  course.reportBefore = undefined;
   for (const undo of job.calls('undo', io, course)) {
     await undo().catch((error: unknown) => {
       if (!io.host.connected) throw error;
@@ -63,6 +71,26 @@ async function rollBack<Want extends Found>(io: Io, job: Job<Want>, course: Cour
     });
   }
   if (failures.length > 0) throw failures[0];
+}
+
+async function rollBack<Want extends Found>(
+  io: Io,
+  job: Job<Want>,
+  course: Course,
+  slot?: Slot,
+): Promise<void> {
+  const { session, run, host, options } = io;
+  course.reportBefore = undefined;
+  try {
+    const signal = AbortSignal.any([options.signal, ...(slot ? [slot.rollbackSignal] : [])]);
+    await restoreHost(ioOf(session, run, { signal }), job, course);
+  } catch (error) {
+    if (!slot?.rollbackSignal.aborted) throw error;
+    // Another node may be out by now, so only one that is down anyway may be restarted.
+    const { services } = await resumeAfterDrop(host, options, () => inspectIdentity(io).identity);
+    if (services.every(({ state }) => state === 'Running')) throw error;
+    await restoreHost(io, job, course);
+  }
 
   const inCluster = async (): Promise<void> => {
     await job.run('undoInCluster', io, course);
@@ -84,27 +112,24 @@ export async function recoverFromChange<Want extends Found>(
   { session, run }: Io,
   job: Job<Want>,
   course: Course,
-  { error, isOut }: { error: unknown; isOut: boolean },
+  failure: unknown,
+  slot: Slot | undefined,
 ): Promise<WinnodeError> {
-  const cause = toWinnodeError(error);
+  const cause = toWinnodeError(failure);
+  const { code, step, message } = cause;
   const endWith = (ending: WinnodeError, because: string): WinnodeError => {
-    if (isOut) staysOut(ioOf(session, run), job.want, because);
+    if (slot) staysOut(run, job.want, because);
     return ending;
   };
   if (run.interrupted) return endWith(cause, 'its change was interrupted. The same command finishes it');
-  if (isWinnodeError(cause, 'LEASE_LOST')) return endWith(cause, 'another run took its host over');
+  if (code === 'LEASE_LOST') return endWith(cause, 'another run took its host over');
   if (!course.revertible) return endWith(cause, 'its change failed');
 
-  const context = {
-    cause,
-    step: (cause as WinnodeError).step,
-    details: { cause: (cause as WinnodeError).code },
-  };
-  const message = messageOf(cause);
+  const context = { cause, step, details: { cause: code } };
   run.renewDeadline();
   const io = ioOf(session, run);
   try {
-    await io.step('roll back', () => rollBack(io, job, course));
+    await io.step('roll back', () => rollBack(io, job, course, slot));
   } catch (second) {
     if (run.interrupted) return endWith(toWinnodeError(second), 'its rollback was interrupted');
     const both = `${message}\nThe rollback did not finish: ${messageOf(second)}`;

@@ -5,11 +5,16 @@ import { z } from 'zod';
 
 const storedSlots = z.object({
   version: z.literal(1),
-  /** By node. `holder` is empty once its run has left the node out. Each renewal raises `renewals`. */
-  nodes: z.record(z.string(), z.object({ holder: z.string(), renewals: z.number() })),
+  /** By node. Each renewal raises `renewals`, and a run that leaves its node out sets `abandoned`. */
+  nodes: z.record(
+    z.string(),
+    z.object({ holder: z.string(), renewals: z.number(), abandoned: z.boolean().optional() }),
+  ),
 });
 
 export type Entries = z.infer<typeof storedSlots>['nodes'];
+
+export type Entry = Entries[string];
 
 export interface Page {
   entries: Entries;
@@ -21,7 +26,7 @@ export interface Page {
   write(entries: Entries, options: { signal: AbortSignal; takeOver?: boolean }): Promise<void>;
 }
 
-export type Ledger = (signal: AbortSignal) => Promise<Page>;
+export type Ledger = (signal: AbortSignal | undefined) => Promise<Page>;
 
 export const lapseMs = 15_000;
 const annotation = 'winnode/slots';
@@ -54,7 +59,7 @@ export function leaseLedger(cluster: Cluster): Ledger {
       options: { signal: AbortSignal; takeOver?: boolean },
     ): Promise<void> {
       const now = new Date().toISOString().replace('Z', '000Z');
-      const held = Object.values(nodes).some((entry) => entry.holder);
+      const held = Object.values(nodes).some(({ abandoned }) => !abandoned);
       const shared = {
         holderIdentity: held ? sharedHolder : undefined,
         leaseDurationSeconds: lapseMs / 1000,

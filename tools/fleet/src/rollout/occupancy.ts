@@ -4,8 +4,8 @@ import { unlessForbidden } from '../session/cluster-access.js';
 import { isCordonedByChange, isUp } from '../survey/found.js';
 import { lapseMs, type Entries } from './ledger.js';
 
-/** A Node stays Ready for up to a minute after its kubelet stops, so until then Ready proves nothing. */
-export const doubtMs = 75_000;
+// A holder that is out of touch may stop a kubelet for another minute, and its Node stays Ready for one more.
+const doubtMs = 120_000;
 
 /** Which nodes count against maxUnavailable. */
 export interface Occupancy {
@@ -36,7 +36,7 @@ export async function readOccupancy(
   const found: Occupancy = { busy: [], leftOut: [], entries: {} };
   for (const [name, entry] of Object.entries(entries)) {
     const stillMs = stillForMs(name);
-    if (entry.holder && stillMs < lapseMs) found.busy.push(name);
+    if (!entry.abandoned && stillMs < lapseMs) found.busy.push(name);
     else {
       const node = await getNode(cluster, name, { signal });
       if (node && (isCordonedByChange(node) || !isUp(node))) found.leftOut.push(name);

@@ -6,14 +6,16 @@ import type { ChangeOutcome, FleetResult, HostOutcome } from '../results.js';
 import { unlessForbidden, unlessGone } from '../session/cluster-access.js';
 import type { Io, Session } from '../session/io.js';
 import { cordonedNodes } from './occupancy.js';
-import type { Claim, Slot, SlotEvents } from './slots.js';
+import type { Slot } from './slot.js';
+import type { Claim } from './slots.js';
 import { Turns } from './turns.js';
 
+const slotStep = 'take a slot';
 const noLease =
   'This credential may not use the Lease kube-system/winnode-rollout, so maxUnavailable holds only within this run. See examples/rbac/day-two.yaml.';
 
 /** The nodes that have a slot in the cluster or in this process. */
-async function heldNodes({ slots }: Session, signal = new AbortController().signal): Promise<string[]> {
+async function heldNodes({ slots }: Session, signal: AbortSignal | undefined): Promise<string[]> {
   return [...((await unlessForbidden(slots.shared.nodes(signal))) ?? []), ...(await slots.own.nodes(signal))];
 }
 
@@ -80,42 +82,37 @@ export class Rollout {
     );
   }
 
-  /** `work` sets `cordoned` once a cordon makes the node count, whatever becomes of the slot. */
-  async inSlot(
-    io: Io,
-    claim: Claim,
-    work: (slot: { waited: boolean; cordoned: boolean }) => Promise<void>,
-  ): Promise<void> {
+  /** A failure ends the rollout. There is no slot only in a forced reset whose cluster is gone. */
+  async inSlot(io: Io, claim: Claim, work: (slot: Slot | undefined) => Promise<void>): Promise<void> {
     const { run, options } = io;
-    const state = { waited: false, cordoned: false };
     let slot: Slot | undefined;
-    const events: SlotEvents = {
-      signal: options.signal,
-      onWait: (message) =>
-        options.onProgress?.({ type: 'detail', host: run.entry.target, step: 'take a slot', message }),
-      // A rollback has a new signal, and is never stopped by this.
-      onLost: (error) => void (state.cordoned || run.options.signal !== options.signal || run.stop(error)),
-    };
     try {
-      slot = await run.offTheClock(() =>
-        unlessGone(io, () => io.step('take a slot', () => this.take(io, claim, events))),
+      slot = await run.offTheClock(() => unlessGone(io, () => io.step(slotStep, () => this.take(io, claim))));
+      const signal = slot?.changeSignal;
+      // A rollback has a new signal, and goes on.
+      signal?.addEventListener(
+        'abort',
+        () => run.options.signal === options.signal && run.stop(signal.reason),
       );
       this.turns.throwIfStopped(run.index);
-      await work(Object.assign(state, { waited: slot?.waited ?? false }));
+      await work(slot);
     } catch (cause) {
       this.turns.stop(refusalAfter(run, toWinnodeError(cause)));
-      const isOut = run.effect === 'left-out' || (claim.leftOut && run.effect !== 'rolled-back');
-      await slot?.release({ keep: isOut && !state.cordoned });
+      await slot?.release({
+        keep: run.effect === 'left-out' || (claim.leftOut && run.effect !== 'rolled-back'),
+      });
       throw cause;
     }
     await slot?.release({ keep: false });
   }
 
-  private async take({ run }: Io, claim: Claim, events: SlotEvents): Promise<Slot> {
+  private async take({ run, options: { signal, onProgress } }: Io, claim: Claim): Promise<Slot> {
     const { shared, own } = this.session.slots;
-    const slot = await unlessForbidden(shared.take(claim, events));
+    const onWait = (message: string): void =>
+      onProgress?.({ type: 'detail', host: run.entry.target, step: slotStep, message });
+    const slot = await unlessForbidden(shared.take(claim, signal, onWait));
     if (!slot) run.warn(noLease);
-    return slot ?? own.take(claim, events);
+    return slot ?? own.take(claim, signal, onWait);
   }
 
   private showOrder({ hosts }: FleetResult<ChangeOutcome>): void {

@@ -62,7 +62,7 @@ export async function forgetLostHost(
     rollout.queue(run, leftOut);
     await rollout.waitForTurn(io);
     await rollout.inSlot(io, { node: name, purpose: 'reset', live: true, leftOut }, async (slot) => {
-      slot.cordoned = await drain(io, name, 'reset', briefDrainMs);
+      if ((await drain(io, name, 'reset', briefDrainMs)) && slot) slot.cordoned = true;
       await leave();
     });
   } else await leave();
