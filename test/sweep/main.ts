@@ -70,9 +70,7 @@ const indexes = index ? [index] : Array.from({ length: shards }, (_, position) =
 mkdirSync(folder, { recursive: true });
 const productFolder = mkdtempSync(join(folder, 'build-'));
 await buildProduct(productFolder);
-const { cluster, command, seed, limit } = args;
-// A cluster allows one rollout at a time.
-const hosts = command === 'upgrade' ? 1 : args.hosts;
+const { cluster, command, hosts, seed, limit } = args;
 const order = { cluster, command, hosts, seed, limit, shards, productFolder, only: args.case ?? [] };
 const ended = await Promise.all(indexes.map((each) => runShard({ ...order, index: each })));
 rmSync(productFolder, { recursive: true });

@@ -49,14 +49,28 @@ export function hostOperationName(host: LabHost, { kind, detail }: Operation, bo
   return `exec:${functions}${functions === 'Watch-Reboot' ? `@boot${boot}` : ''}`;
 }
 
-export function apiOperationName({ method, path }: ApiWrite): string {
-  const resource = /^\/(?:api|apis\/[^/]+)\/[^/]+\/(?:namespaces\/[^/]+\/)?([^/?]+)/.exec(path)?.[1];
-  return `api:${method}-${resource ?? path}`;
+/** All slots are on one Lease, so a write is told apart by what it says of the writer's own node. */
+function slotAction({ body, user = '' }: ApiWrite): string {
+  const { metadata } = JSON.parse(body.toString()) as { metadata: { annotations?: Record<string, string> } };
+  const { nodes = {} } = JSON.parse(metadata.annotations?.['winnode/slots'] ?? '{}');
+  return !nodes[user] ? 'release' : nodes[user].renewals === 0 ? 'take' : 'renew';
 }
 
-/** The lease is renewed for as long as a run lasts, so its taking and one renewal stand for them all. */
+export function apiOperationName(write: ApiWrite): string {
+  const { method, path } = write;
+  const resource = /^\/(?:api|apis\/[^/]+)\/[^/]+\/(?:namespaces\/[^/]+\/)?([^/?]+)/.exec(path)?.[1];
+  return resource === 'leases' ? `api:${slotAction(write)}-slot` : `api:${method}-${resource ?? path}`;
+}
+
 export const leaseRenewal = 'upload:lease.json#2';
-const timedOperations: Readonly<Record<string, number>> = { 'upload:lease.json': 2, 'api:PUT-leases': 1 };
+export const slotRenewal = 'api:renew-slot#1';
+/** How often these happen depends on speed or on other hosts, so only this many of each are cut. */
+const timedOperations: Readonly<Record<string, number>> = {
+  'upload:lease.json': 2,
+  'api:take-slot': 1,
+  'api:renew-slot': 1,
+  'api:release-slot': 1,
+};
 
 /** Numbers the operations of one run: `NAME#OCCURRENCE`. */
 export class OperationLog {

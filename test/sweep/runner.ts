@@ -37,6 +37,8 @@ export class Runner {
       payload,
       cacheDir: join(dir, 'cache'),
       timeoutMs,
+      // The hosts share a cluster, and each has a run of its own.
+      maxUnavailable: this.lab.hosts.length,
       env: {},
       logger: { debug: log, info: log, warn: log },
     });
@@ -48,6 +50,11 @@ export class Runner {
     const { lab, product } = this;
     const flags = ['-c', lab.config, '--kubeconfig', kubeconfig, '--timeout', `${timeoutMs / 1000}s`, '-v'];
     const own = command === 'reset' ? ['--yes'] : ['--payload', payload];
-    return start(process.execPath, [product.bin, command, host.target, ...flags, ...own], isolatedEnv(lab));
+    const limit = ['--max-unavailable', String(lab.hosts.length)];
+    return start(
+      process.execPath,
+      [product.bin, command, host.target, ...flags, ...limit, ...own],
+      isolatedEnv(lab),
+    );
   }
 }

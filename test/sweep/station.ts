@@ -4,7 +4,14 @@ import { waitFor, type Cluster } from '../lab/cluster/index.js';
 import type { LabHost, Operation } from '../lab/index.js';
 import type { Cut } from './cases.js';
 import { differences, endStateOf, leftovers, type EndState } from './end-state.js';
-import { apiOperationName, hostOperationName, leaseRenewal, OperationLog, type Phase } from './operations.js';
+import {
+  apiOperationName,
+  hostOperationName,
+  leaseRenewal,
+  OperationLog,
+  slotRenewal,
+  type Phase,
+} from './operations.js';
 import type { Command, Invocation, Runner } from './runner.js';
 
 export interface Scenario {
@@ -62,7 +69,7 @@ export class Station {
       // Services that a late reboot stopped need a moment to start.
       const matches = async (): Promise<boolean> =>
         (found = differences(this.#expected, await endStateOf(this.cluster, this.host))).length === 0;
-      await waitFor('the end state', matches, 5000).catch((error: unknown) => {
+      await waitFor('the end state', matches, 20_000).catch((error: unknown) => {
         if (found.length === 0) throw error;
       });
       return found;
@@ -71,13 +78,20 @@ export class Station {
     }
   }
 
-  async onApiWrite(write: ApiWrite): Promise<void> {
+  onApiWrite(write: ApiWrite): Promise<void> {
+    return this.#pass(apiOperationName(write), write.phase, () => write.reset());
+  }
+
+  /** A quick run could end before its first renewals, and the list of operations must not depend on speed. */
+  async #holdForRenewals(): Promise<void> {
     const watch = this.#watch;
-    const name = apiOperationName(write);
-    // A quick run could end before its first renewal, and the list of operations must not depend on speed.
-    if (watch && !watch.fired && name === 'api:DELETE-secrets' && write.phase === 'before')
-      await waitFor('a renewal', () => watch.fired || watch.log.completed.includes(leaseRenewal));
-    await this.#pass(name, write.phase, () => write.reset());
+    const renewals = [leaseRenewal, ...(this.scenario.joinedWith ? [slotRenewal] : [])];
+    const awaited = renewals.filter((id) => !watch?.cut || watch.cut.operation === id);
+    if (watch)
+      await waitFor(
+        'the renewals',
+        () => watch.fired || awaited.every((id) => watch.log.completed.includes(id)),
+      );
   }
 
   async #onHostOperation(operation: Operation): Promise<void> {
@@ -92,6 +106,7 @@ export class Station {
     // The host deletes a request once it is read, so an exec is named as it begins.
     const name = this.#execNames.get(detail) ?? hostOperationName(host, operation, boot);
     if (kind === 'exec') this.#execNames.set(detail, name);
+    if (phase === 'before' && /^exec:(?:Set|Remove)-ServiceSet/.test(name)) await this.#holdForRenewals();
     await this.#pass(name, phase, () => host.dropConnections());
   }
 
@@ -120,7 +135,10 @@ export class Station {
     this.#execNames.clear();
     await host.rebuild();
     await cluster.request('DELETE', `/api/v1/nodes/${host.nodeName}`);
-    if (joinedWith) await runner.finish({ ...invocation, command: 'bootstrap', payload: joinedWith });
+    if (joinedWith) {
+      host.features.set('Containers', 'Installed');
+      await runner.finish({ ...invocation, command: 'bootstrap', payload: joinedWith });
+    }
 
     this.transcript = [];
     const rebootsBefore = host.entries('up').length;

@@ -16,6 +16,7 @@ export interface ApiWrite {
   phase: 'before' | 'after';
   method: string;
   path: string;
+  body: Buffer;
   /** The name in the client's certificate, if it has one. */
   user: string | undefined;
   /** Cuts the client's connection. Before, the write never happens; after, only its answer is lost. */
@@ -80,7 +81,7 @@ export async function startFront(plane: ControlPlane): Promise<Front> {
     const watching =
       /^(POST|PUT|PATCH|DELETE)$/.test(method) && !isFromNode(incoming, user) ? hook : undefined;
     const reset = (): void => void socket.destroy();
-    await watching?.({ phase: 'before', method, path, user, reset });
+    await watching?.({ phase: 'before', method, path, body, user, reset });
     if (socket.destroyed) return;
 
     const outgoing = request(plane.server, {
@@ -92,7 +93,7 @@ export async function startFront(plane: ControlPlane): Promise<Front> {
     outgoing.on('error', reset).end(body);
     if (method === 'GET') response.on('close', () => response.writableFinished || outgoing.destroy());
     const [answer] = (await once(outgoing, 'response')) as [IncomingMessage];
-    await watching?.({ phase: 'after', method, path, user, reset });
+    await watching?.({ phase: 'after', method, path, body, user, reset });
     if (socket.destroyed) return void answer.destroy();
     response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
     await pipeline(answer, response);

@@ -14,7 +14,7 @@ export interface Claim {
   purpose: string;
   /** One that serves no pods anyway is not held up by nodes that were left out. */
   live: boolean;
-  /** It counts already. The caller has its host's lease, so no other run is at work on it. */
+  /** An earlier run left it out of service. */
   leftOut: boolean;
 }
 
@@ -41,7 +41,7 @@ export class Slots {
   ) {}
 
   async nodes(signal: AbortSignal | undefined): Promise<string[]> {
-    return Object.keys((await this.ledger(signal)).entries);
+    return Object.keys(this.standing(await this.ledger(signal)));
   }
 
   /** Waits while other runs are at work, and fails where nodes that were left out fill the slots. */
@@ -74,6 +74,12 @@ export class Slots {
     }
   }
 
+  private standing({ entries }: Page): Entries {
+    return Object.fromEntries(
+      Object.entries(entries).filter(([, { holder }]) => !this.releasing.has(holder)),
+    );
+  }
+
   private inTurn<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
     return raceAbort(this.oneAtATime(work), signal);
   }
@@ -83,19 +89,19 @@ export class Slots {
     const { sole } = page;
     if (sole && this.stillForMs(soleHolderKey, sole.renewedAt) < sole.durationMs)
       return { sole: sole.holder };
-    let others = Object.fromEntries(
-      Object.entries(page.entries).filter(
-        ([node, entry]) => node !== claim.node && !this.releasing.has(entry.holder),
-      ),
-    );
-    if (!claim.leftOut && page.entries[claim.node]?.holder !== holder) {
-      const stillForMs = (node: string): number => this.stillForMs(node, JSON.stringify(page.entries[node]));
-      const { busy, entries, ...found } = await readOccupancy(this.cluster, others, stillForMs, signal);
-      const leftOut = claim.live ? found.leftOut : [];
-      if (leftOut.length >= this.size) return this.refuse(page, leftOut, signal);
-      if (busy.length + leftOut.length >= this.size)
-        return { waitingFor: `${busy.join(', ')} to be back in service` };
-      others = entries;
+    const { [claim.node]: own, ...rest } = this.standing(page);
+    let others = rest;
+    // A node that counts already takes nothing more. The caller has its host's lease, so no other run is at work on it.
+    if (!own) {
+      const stillForMs = (node: string): number => this.stillForMs(node, JSON.stringify(rest[node]));
+      const found = await readOccupancy(this.cluster, rest, stillForMs, signal);
+      if (!found.leftOut.includes(claim.node)) {
+        const leftOut = claim.live ? found.leftOut : [];
+        if (leftOut.length >= this.size) return this.refuse(page, leftOut, signal);
+        if (found.busy.length + leftOut.length >= this.size)
+          return { waitingFor: `${found.busy.join(', ')} to be back in service` };
+      }
+      others = found.entries;
     }
     try {
       await page.write({ ...others, [claim.node]: { holder, renewals: 0 } }, { signal, takeOver: true });
