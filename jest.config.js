@@ -1,8 +1,8 @@
 export default {
   roots: ['tools', 'test'],
   testMatch: ['**/*.test.ts'],
-  // `npm run test:packages` and `npm run test:wine` run these.
-  testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/packages/', '<rootDir>/test/wine/'],
+  // Each of these has a command of its own, such as `npm run test:safety`.
+  testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/(?:compat/lab|packages|safety|wine)/'],
   modulePathIgnorePatterns: ['/dist/'],
   testEnvironmentOptions: { customExportConditions: ['@winnode/source', 'node', 'node-addons'] },
   extensionsToTreatAsEsm: ['.ts', '.ps1', '.yaml'],

@@ -1,8 +1,8 @@
 // A small controller. It bootstraps the hosts that a windows-instances ConfigMap lists, and resets those that leave it.
 // Usage: tsx controller.ts NAMESPACE winnode.yaml
-import { bootstrap, hostsFromInstances, readConfig, reset, type FleetResult } from '@winnode/bootstrap';
+import { apiPath, openCluster, type KubeConfigMap } from '@winnode/cluster';
 import { isWinnodeError, messageOf, sleep } from '@winnode/core';
-import { apiPath, openCluster, type KubeConfigMap } from '@winnode/node';
+import { hostsFromInstances, openFleet, readConfig, type FleetResult } from '@winnode/fleet';
 
 const lookEveryMs = 1000;
 const retryAfterMs = 60_000;
@@ -18,6 +18,8 @@ const { signal } = stopping;
 
 const options = { ...(await readConfig({ path: configPath })), signal };
 const cluster = await openCluster({ kubeconfig: options.kubeconfig, context: options.context }, { signal });
+// All calls share its limits, so at most maxUnavailable nodes are out however many hosts are due.
+const fleet = await openFleet({ ...options, cluster });
 const configMaps = apiPath`/api/v1/namespaces/${namespace}/configmaps`;
 
 /** The work under way for each address, so that a slow host holds up no other. */
@@ -44,12 +46,12 @@ function succeeded(verb: string, address: string, { hosts: [host] }: FleetResult
 async function add(address: string, value: string): Promise<boolean> {
   const hosts = hostsFromInstances({ [address]: value });
   await remember(address, value);
-  return succeeded('bootstrap', address, await bootstrap({ ...options, hosts }));
+  return succeeded('bootstrap', address, await fleet.apply({ hosts }));
 }
 
 async function remove(address: string, value: string): Promise<boolean> {
   const hosts = hostsFromInstances({ [address]: value });
-  if (!succeeded('reset', address, await reset({ ...options, hosts }))) return false;
+  if (!succeeded('reset', address, await fleet.remove({ hosts }))) return false;
   await remember(address, null);
   return true;
 }
@@ -92,4 +94,5 @@ while (!signal.aborted) {
   }
 }
 await Promise.all(busy.values());
+await fleet.close();
 await cluster.close();
