@@ -1,0 +1,68 @@
+import { join } from 'node:path';
+import { isWinnodeError } from '@winnode/core';
+import { openFleet } from '@winnode/fleet';
+import { Client } from './client.js';
+import { fakeCluster } from './cluster/cluster.js';
+import { hostNames, type Call, type Story } from './story.js';
+import { FakeHost } from './windows/host.js';
+import type { World } from './world.js';
+
+/** A process that keeps one fleet open, and makes calls on it. */
+export class Operator {
+  readonly client: Client;
+  readonly #fleet: ReturnType<typeof openFleet>;
+  #interruption = new AbortController();
+  #announceDeath!: (nothing: undefined) => void;
+  readonly #death = new Promise<undefined>((resolve) => (this.#announceDeath = resolve));
+
+  constructor(
+    world: World,
+    private readonly story: Story,
+    private readonly folder: string,
+  ) {
+    const client = (this.client = new Client(world));
+    this.#fleet = openFleet({
+      cluster: fakeCluster(client, { mayLease: !story.leaseForbidden }),
+      connect: (target, options) => FakeHost.connect(world.machine(target), client, options),
+      maxUnavailable: story.maxUnavailable ?? story.limit,
+      ssh: { sshConfig: 'none' },
+      cacheDir: join(folder, 'cache'),
+    });
+  }
+
+  /** Undefined if the process is killed first. A run may fail as a whole, but only with one of winnode's errors. */
+  async call({ verb, config: { payload, ...settings }, hosts = hostNames(this.story.size) }: Call) {
+    const options = {
+      hosts,
+      settings,
+      payload: join(this.folder, payload),
+      signal: this.#interruption.signal,
+      ...(verb === 'apply' && { allowDowngrade: true }),
+      ...(verb === 'maintain' && { run: { content: 'Install-Updates' } }),
+    };
+    const result = this.#fleet
+      .then((fleet) => fleet[verb](options))
+      .catch((error: unknown) => {
+        if (!isWinnodeError(error)) throw error;
+        return { ok: false, hosts: hosts.map((target) => ({ target, ok: false, error })) };
+      });
+    return Promise.race([result, this.#death]);
+  }
+
+  /** Ctrl-C, for the calls that are under way. */
+  interrupt() {
+    this.#interruption.abort();
+    this.#interruption = new AbortController();
+  }
+
+  kill() {
+    this.client.diedAt ??= Date.now();
+    this.#announceDeath(undefined);
+    // This only ends the run's timers. Whatever it does about it reaches nothing.
+    this.interrupt();
+  }
+
+  async close() {
+    await (await this.#fleet).close();
+  }
+}
