@@ -3,10 +3,22 @@ import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { winnodeBin } from '../../support/winnode.js';
 import { profiles } from '../fixtures.js';
+import { versions } from './site.js';
 import { goldenFile, runStory } from './story.js';
 
 /** Where the present code differs on purpose. `amend` turns a host's recorded result into the expected one. */
-const deliberateDifferences = [];
+const deliberateDifferences = [
+  {
+    scenes: ['upgrade dry run', 'upgrade'],
+    reason: 'A plan that changes a version names both versions, in a line of its own.',
+    amend: (host) => host.changes.push(`upgrade kubernetes from ${versions.old} to ${versions.next}`),
+  },
+  {
+    scenes: ['upgrade dry run'],
+    reason: 'The summary counts that line.',
+    amend: (host) => (host.summary = host.summary.replace(/\d+/, (count) => Number(count) + 1)),
+  },
+];
 
 function expectedOf(scene, recorded) {
   const expected = structuredClone(recorded);

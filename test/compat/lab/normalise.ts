@@ -7,6 +7,7 @@ const varyingText: [RegExp, string][] = [
   [/\b[0-9A-F]{40}\b/g, '<thumbprint>'],
   [/\d{4}(?:-\d\d){5}(?=\.pem)/g, '<time>'],
   [/(?<=\()[\d.]+ (?:B|KiB|MiB)(?=\))/g, '<size>'],
+  [/(?<=Gave up after )[\d.]+s/g, '<time>'],
   // Each lab has CAs of its own, which a diff shows.
   [/@@ -0,0 \+1,\d+ @@\n(?:\+-+BEGIN CERTIFICATE-+\n[^-]+-+END CERTIFICATE-+\n)+/g, '<new certificates>'],
 ];
