@@ -18,8 +18,8 @@ function Get-MaintenanceState([string]$TaskName, [string]$Folder) {
     @{ running = $leftovers -and (Test-TaskRunning (Find-MaintenanceTask $TaskName)); leftovers = $leftovers }
 }
 
-function Complete-Maintenance([string]$TaskName) {
-    Wait-MaintenanceTask $TaskName
+function Complete-Maintenance([string]$TaskName, [bool]$NoWait = $false) {
+    if (-not $NoWait) { Wait-MaintenanceTask $TaskName }
     if (Find-MaintenanceTask $TaskName) { Unregister-ScheduledTask -TaskName $TaskName -Confirm:$false }
     @{}
 }

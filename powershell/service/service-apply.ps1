@@ -59,7 +59,7 @@ function Set-ServiceFromStep($Step, [int]$WaitMs) {
     }
     if ('firewall' -in $Step.differs) { Set-ServiceFirewall $name $Step.ports }
     # A service that something else started, just as it should be, is taken over without a restart.
-    if ((Test-ServiceStopped $name) -or -not (Get-ServiceValue $name 'WinnodeStartedWith')) {
+    if ($Step.keepsRunning -or (Test-ServiceStopped $name) -or -not (Get-ServiceValue $name 'WinnodeStartedWith')) {
         Set-ServiceValue $name 'WinnodeStartedWith' $Step.fingerprint
     }
 }

@@ -1,6 +1,14 @@
 import type { Cluster } from '@winnode/cluster';
 import { connect, type ConnectOptions } from '@winnode/connect';
-import { coreError, messageOf, readText, toWinnodeError, withoutUndefined, type Host } from '@winnode/core';
+import {
+  coreError,
+  messageOf,
+  readText,
+  toWinnodeError,
+  withDeadline,
+  withoutUndefined,
+  type Host,
+} from '@winnode/core';
 import { nodeRights } from '@winnode/node';
 import { createTransferCache } from '@winnode/transfer';
 import { checkEntries } from './config/entries.js';
@@ -24,8 +32,8 @@ import {
   requireAdministrator,
   type ClusterAccess,
 } from './session/cluster-access.js';
-import type { Session, Shared } from './session/io.js';
-import { openNodeSession, readLocalInput, type Needs, type NodeSession } from './session/node-session.js';
+import type { Session, Shared, NodeSession } from './session/io.js';
+import { openNodeSession, readLocalInput, type Needs } from './session/node-session.js';
 import { apply, type NodeOutcome } from './verbs/apply.js';
 import { gather, type GatherResult } from './verbs/gather.js';
 import { maintain, type MaintainOutcome } from './verbs/maintain.js';
@@ -120,9 +128,15 @@ function createFleet(given: OpenFleetOptions): Fleet {
       onNoCluster?: (options: RunOptions, error: unknown) => void;
     },
   ): Promise<Result> {
-    const perform = async (): Promise<Result> => {
-      if (closed) throw coreError('USAGE', 'The fleet has been closed.');
-      const options: RunOptions = { hosts: [], ...given, ...withoutUndefined(own), force: verb.force };
+    if (closed) return Promise.reject(coreError('USAGE', 'The fleet has been closed.'));
+    const perform = async (signal: AbortSignal): Promise<Result> => {
+      const options: RunOptions = {
+        hosts: [],
+        ...given,
+        ...withoutUndefined(own),
+        force: verb.force,
+        signal,
+      };
       const entries = await checkEntries(options, { dials: !given.connect });
       const input = await verb.read(options);
       const access = await reachCluster().catch((error: unknown) => {
@@ -132,7 +146,9 @@ function createFleet(given: OpenFleetOptions): Fleet {
       });
       return verb.work({ ...access, options, entries }, input);
     };
-    const result = perform().finally(() => calls.delete(result));
+    // Each host listens to the call's own signal, as Node warns of many listeners on the caller's.
+    const deadline = { timeoutMs: undefined, what: 'The call', signal: own.signal ?? given.signal };
+    const result = withDeadline(deadline, perform).finally(() => calls.delete(result));
     calls.add(result);
     return result;
   }

@@ -41,7 +41,7 @@ function scArguments(wanted: WantedService): Record<string, string> {
   );
 }
 
-function stepFor({ wanted, fingerprint, change }: PlannedService): object {
+function stepFor({ wanted, fingerprint, change, keepsRunning }: PlannedService): object {
   const { name, commandLine, entries, secret, files, logFile, ports, description } = wanted;
   return {
     name,
@@ -52,6 +52,7 @@ function stepFor({ wanted, fingerprint, change }: PlannedService): object {
     logFile,
     ports,
     fingerprint,
+    keepsRunning,
     described: description !== '',
     differs: change.differences.map(({ field }) => field),
     watch: change.action !== 'none' && change.action !== 'update',

@@ -9,6 +9,8 @@ export interface PlanOptions {
   fileHashes?: FileHashes;
   /** Services to restart although nothing differs. */
   restart?: readonly string[];
+  /** Running services whose differences can wait for their next start. They count as started with them. */
+  keepRunning?: readonly string[];
   /** Start and stop nothing. A restart that is owed stays owed. */
   configureOnly?: boolean;
 }
@@ -32,6 +34,7 @@ export interface PlannedService {
   wanted: WantedService;
   fingerprint: string;
   change: ServiceChange;
+  keepsRunning: boolean;
 }
 
 const restartingFields: readonly ServiceField[] = ['commandLine', 'environment', 'restartOwed', 'forced'];
@@ -41,6 +44,7 @@ function planService(
   record: ServiceRecord,
   fingerprint: string,
   options: PlanOptions,
+  keepsRunning: boolean,
 ): ServiceChange {
   const { name } = wanted;
   const { installed, firewall } = record;
@@ -51,6 +55,10 @@ function planService(
   }
 
   const differences = settingDifferences(wanted, installed, firewall);
+  if (keepsRunning) {
+    if (installed.startedWith !== fingerprint) differences.push({ field: 'startRecord' });
+    return { name, action: differences.length > 0 ? 'update' : 'none', differences, alsoRestarts: [] };
+  }
   const needsRestart = (): boolean => differences.some(({ field }) => restartingFields.includes(field));
   const { state, startedWith } = installed;
   const stopped = state === 'Stopped' || state === 'Stop Pending';
@@ -86,7 +94,15 @@ export function planEachService(
     }
     const wanted = wantedService(definition);
     const fingerprint = fingerprintOf(wanted, hashes);
-    return { wanted, fingerprint, change: planService(wanted, record, fingerprint, options) };
+    const keepsRunning =
+      record.installed?.state === 'Running' &&
+      (options.keepRunning ?? []).some((name) => serviceKey(name) === serviceKey(definition.name));
+    return {
+      wanted,
+      fingerprint,
+      keepsRunning,
+      change: planService(wanted, record, fingerprint, options, keepsRunning),
+    };
   });
 }
 

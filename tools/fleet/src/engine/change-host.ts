@@ -9,7 +9,7 @@ import { isEstablished, isLive, type Found } from '../survey/found.js';
 import { recordFailure, recordSuccess } from './events.js';
 import type { Job } from './job.js';
 import { cordonReason, previewTakingOut, putBack, takeOut, wasReady } from './out-of-service.js';
-import { recoverFromChange, recoverFromDrain, staysOut } from './recover.js';
+import { putBackAfter, recoverFromChange, recoverFromDrain, staysOut } from './recover.js';
 import { has, type Course } from './step.js';
 
 export interface Verb<Want extends Found, Outcome extends HostOutcome> {
@@ -63,7 +63,7 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
       if (!this.hasWork) await verb.confirm?.(this.io, this.job, this.course);
     } catch (error) {
       if (this.isLeftOut && !this.hasBegun)
-        staysOut(run, this.job.want, 'its earlier change is still unfinished');
+        staysOut(run, this.job.want.nodeName, 'its earlier change is still unfinished');
       await recordFailure(this.io, this.course.node, error);
       throw error;
     }
@@ -156,8 +156,9 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
     run.note(job.changes);
     try {
       const { io } = this;
+      // A live node keeps the plan that its slot and its drain were for.
       await resumeAfterDrop(io.host, io.options, async (attempt) =>
-        (attempt === 1 ? job : await verb.look(io)).apply(io, course),
+        (attempt === 1 || course.revertible ? job : await verb.look(io)).apply(io, course),
       );
     } catch (error) {
       throw await recoverFromChange(this.io, job, course, error, slot);
@@ -167,7 +168,7 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
       if (!verb.removes) await putBack(this.io, want.nodeName);
     } catch (error) {
       // The node works, so only its cordon is left to deal with.
-      throw await recoverFromDrain(this.io, job, error, { works: true });
+      throw await putBackAfter(this.io, want.nodeName, error);
     }
   }
 }

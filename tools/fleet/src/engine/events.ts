@@ -1,5 +1,5 @@
 // The Kubernetes Events that a change leaves on its Node.
-import { messageOf } from '@winnode/core';
+import { toWinnodeError } from '@winnode/core';
 import { recordNodeEvent, type NodeSummary } from '@winnode/node';
 import type { Action, HostOutcome } from '../results.js';
 import type { Io } from '../session/io.js';
@@ -36,8 +36,10 @@ export async function recordSuccess(
   );
 }
 
+/** Past its first line an error may quote a log or a script's output, which not all who read Events may see. */
 export async function recordFailure(io: Io, node: NodeSummary | undefined, error: unknown): Promise<void> {
   const { effect } = io.run;
+  const { code, message } = toWinnodeError(error);
   if (node && effect !== 'untouched')
-    await recordEvent(io, node.name, failureReasons[effect], messageOf(error), 'Warning');
+    await recordEvent(io, node.name, failureReasons[effect], `${code}: ${message.split('\n')[0]}`, 'Warning');
 }

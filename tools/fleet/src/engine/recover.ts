@@ -20,38 +20,26 @@ import { has, type Course } from './step.js';
 
 const putBackAfterInterruptMs = 10_000;
 
-export function staysOut(run: HostRun, { nodeName }: Found, because: string): void {
+export function staysOut(run: HostRun, nodeName: string, because: string): void {
   run.effect = 'left-out';
   run.warn(`${nodeName} stays out of service, because ${because}.`);
 }
 
-/** Nothing on the host has changed, so a drain that did not end must not cost the cluster a node. */
-export async function recoverFromDrain<Want extends Found>(
-  io: Io,
-  { want, changes }: Job<Want>,
+/** For a node that is as fit for service as it was, so that a failure must not cost the cluster a node. */
+export async function putBackAfter(
+  { session, run }: Io,
+  nodeName: string,
   failure: unknown,
-  { works = false } = {},
 ): Promise<WinnodeError> {
-  const { session, run } = io;
   const error = toWinnodeError(failure);
-  const earlier = want.node?.cordonedFor;
-  const isHalfChanged =
-    !isLive(want) ||
-    has(changes, 'files', 'finish') ||
-    want.state.previousRecord ||
-    earlier?.startsWith('maintain');
-  if (earlier !== undefined && isHalfChanged && !works) {
-    staysOut(run, want, `an earlier ${earlier} is unfinished`);
-    return error;
-  }
   try {
     const deadline = {
       timeoutMs: run.interrupted ? putBackAfterInterruptMs : undefined,
       what: 'The uncordon',
     };
-    await withDeadline(deadline, (signal) => putBack(ioOf(session, run, { signal }), want.nodeName));
+    await withDeadline(deadline, (signal) => putBack(ioOf(session, run, { signal }), nodeName));
   } catch (cause) {
-    staysOut(run, want, `it could not be uncordoned: ${messageOf(cause).replace(/\.$/, '')}`);
+    staysOut(run, nodeName, `it could not be uncordoned: ${messageOf(cause).replace(/\.$/, '')}`);
     return error;
   }
   return error.code === 'DRAIN_TIMEOUT'
@@ -59,6 +47,23 @@ export async function recoverFromDrain<Want extends Found>(
         'The node is back in service, unchanged. Make room for those pods elsewhere, then run the command again.',
       )
     : error;
+}
+
+/** This run has changed nothing on the host, but an earlier one may have. */
+export async function recoverFromDrain<Want extends Found>(
+  io: Io,
+  { want, changes }: Job<Want>,
+  failure: unknown,
+): Promise<WinnodeError> {
+  const earlier = want.node?.cordonedFor;
+  const isHalfChanged =
+    !isLive(want) ||
+    has(changes, 'files', 'finish') ||
+    want.state.previousRecord ||
+    earlier?.startsWith('maintain');
+  if (earlier === undefined || !isHalfChanged) return putBackAfter(io, want.nodeName, failure);
+  staysOut(io.run, want.nodeName, `an earlier ${earlier} is unfinished`);
+  return toWinnodeError(failure);
 }
 
 /** By SSH alone and as far as it goes, so that the services run even while the API server is down. */
@@ -118,7 +123,7 @@ export async function recoverFromChange<Want extends Found>(
   const cause = toWinnodeError(failure);
   const { code, step, message } = cause;
   const endWith = (ending: WinnodeError, because: string): WinnodeError => {
-    if (slot) staysOut(run, job.want, because);
+    if (slot) staysOut(run, job.want.nodeName, because);
     return ending;
   };
   if (run.interrupted) return endWith(cause, 'its change was interrupted. The same command finishes it');

@@ -36,7 +36,7 @@ export interface Work<State, Want = WantedNode> {
   state: State;
   /** This step's changes, those of the steps before it, and those of all steps. */
   changes: Change[];
-  earlier: Change[];
+  earlier: readonly Change[];
   all: Change[];
   course: Course;
 }

@@ -1,7 +1,7 @@
 import type { Cluster, KubeNode } from '@winnode/cluster';
 import { getNode, summarizeNode } from '@winnode/node';
 import { unlessForbidden } from '../session/cluster-access.js';
-import { isCordonedByChange, isUp } from '../survey/found.js';
+import { isCordonedByChange, isUp } from '../survey/node-health.js';
 import { lapseMs, type Entries } from './ledger.js';
 
 // A holder that is out of touch may stop a kubelet for another minute, and its Node stays Ready for one more.

@@ -1,5 +1,8 @@
 import type { Cluster } from '@winnode/cluster';
 import { runStep, type ChangeOptions, type Host, type ProgressEvent } from '@winnode/core';
+import type { Payload } from '@winnode/payload';
+import type { ClusterInspection } from '@winnode/preflight';
+import type { ClusterInfo, LoadedSettings } from '@winnode/render';
 import type { TransferCache } from '@winnode/transfer';
 import type { CheckedEntry } from '../config/entries.js';
 import type { HostAccess, HostRun } from '../hosts/host-run.js';
@@ -23,6 +26,22 @@ export interface Session extends Shared {
   skippedSteps?: string[];
   /** A forced reset goes on without it. */
   clusterIsGone?: boolean;
+}
+
+export interface LocalInput {
+  settings: LoadedSettings;
+  /** Only a command that changes nothing may end up with none. */
+  payload: Payload | undefined;
+  skippedChecks: string[];
+  skippedSteps: string[];
+}
+
+/** Of a call that says what a node should be. */
+export interface NodeSession extends Omit<Session, 'skippedSteps'>, LocalInput {
+  info: ClusterInfo;
+  clusterInspection: ClusterInspection;
+  /** Which target has each node name and each machine, as duplicates can hide behind different addresses. */
+  claims: Map<string, string>;
 }
 
 /** What a step works with. */

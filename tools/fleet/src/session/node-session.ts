@@ -4,33 +4,12 @@ import { coreError, networkOptionsOf, withDeadline } from '@winnode/core';
 import { resolveIgnition } from '@winnode/ignition';
 import { nodeRights } from '@winnode/node';
 import { fetchPayload, openPayload, type Payload } from '@winnode/payload';
-import { checkSkipNames, inspectClusterForPreflight, type ClusterInspection } from '@winnode/preflight';
-import {
-  checkPayload,
-  discoverCluster,
-  loadSettings,
-  type ClusterInfo,
-  type LoadedSettings,
-} from '@winnode/render';
+import { checkSkipNames, inspectClusterForPreflight } from '@winnode/preflight';
+import { checkPayload, discoverCluster, loadSettings, type ClusterInfo } from '@winnode/render';
 import { flatten } from '../engine/step.js';
 import { join } from '../lists.js';
 import type { NodeOptions } from '../options.js';
-import type { Session } from './io.js';
-
-export interface LocalInput {
-  settings: LoadedSettings;
-  /** Only a command that changes nothing may end up with none. */
-  payload: Payload | undefined;
-  skippedChecks: string[];
-  skippedSteps: string[];
-}
-
-export interface NodeSession extends Omit<Session, 'skippedSteps'>, LocalInput {
-  info: ClusterInfo;
-  clusterInspection: ClusterInspection;
-  /** Which target has each node name and each machine, as duplicates can hide behind different addresses. */
-  claims: Map<string, string>;
-}
+import type { LocalInput, NodeSession, Session } from './io.js';
 
 export interface Needs {
   payload: boolean;

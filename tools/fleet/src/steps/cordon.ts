@@ -1,7 +1,8 @@
 // A cordon of winnode's own. The engine lifts it once the node is healthy.
 import { cordonNode } from '@winnode/node';
 import { has, toDo, type Step } from '../engine/step.js';
-import { isEstablished, joinCordon } from '../survey/found.js';
+import { isEstablished } from '../survey/found.js';
+import { joinCordon } from '../survey/node-health.js';
 
 export const cordon: Step = {
   id: 'cordon',

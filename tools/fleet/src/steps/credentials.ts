@@ -23,13 +23,12 @@ export function getsCredentials(changes: readonly Change[]): boolean {
 
 /** The kubeconfig becomes its own previous copy, which the files step restores or discards. */
 function setAside({ host, options }: Io, path: string): Promise<void> {
-  return resumeAfterDrop(host, options, () =>
-    host.files.rename(path, `${path}.winnode-old`, options).catch((error: unknown) => {
-      // An interrupted run has kept the true previous one.
-      if (!isWinnodeError(error, 'REMOTE_FILE_FAILED')) throw error;
-      return host.files.remove(path, options);
-    }),
-  );
+  const copy = `${path}.winnode-old`;
+  return resumeAfterDrop(host, options, async () => {
+    // An interrupted run may have kept the true previous one.
+    const isKept = await host.files.read(copy, { ...options, maxBytes: 1024 * 1024 });
+    await (isKept ? host.files.remove(path, options) : host.files.rename(path, copy, options));
+  });
 }
 
 async function grant(io: Io, { want, changes, course }: Work<unknown>): Promise<void> {

@@ -6,7 +6,7 @@ import {
   planFeatures,
   type FeaturePlan,
 } from '@winnode/feature';
-import { toDo, type Step, type StepChange } from '../engine/step.js';
+import type { Step, StepChange } from '../engine/step.js';
 import type { WantedNode } from '../survey/want.js';
 
 const planOf = ({ entry, features }: WantedNode): FeaturePlan =>
@@ -21,7 +21,7 @@ export const features: Step = {
     const nothing = { ...plan, enableSshd: false, install: [], rename: undefined, reboot: false };
     const change = (action: string, subject: string, part: Partial<FeaturePlan>): StepChange[] =>
       describeFeaturePlan({ ...nothing, ...part }).map((text) => ({ action, subject, text }));
-    const { reason } = toDo('', '', `reboot (${plan.rebootReasons.join(' and ')})`);
+    const reason = `still to do: reboot (${plan.rebootReasons.join(' and ')})`;
     return [
       ...change('enable', 'sshd', { enableSshd: plan.enableSshd }),
       ...plan.install.flatMap((name) => change('install', name, { install: [name] })),

@@ -1,7 +1,6 @@
 // The node's programs, configs and folders.
 import {
   applyTransfer,
-  changedPaths,
   commitFiles,
   describeTransferPlan,
   discardPrevious,
@@ -18,7 +17,8 @@ import {
 import { toDo, type Step, type StepChange } from '../engine/step.js';
 import type { WantedNode } from '../survey/want.js';
 import { diffFiles } from './file-diffs.js';
-import { releaseFiles, runnersOf } from './readers.js';
+import { readersOf, releaseFiles, runnersOf, writtenPaths } from './readers.js';
+import { differsOnlyInTaints } from './registration.js';
 
 const nothing: TransferPlan = { files: [], folders: [], leftovers: [] };
 const fileWords = {
@@ -46,14 +46,40 @@ function folderChanges(folder: PlannedFolder): StepChange[] {
   }));
 }
 
-function fileChanges(want: WantedNode, file: PlannedFile): StepChange[] {
+function fileChanges(want: WantedNode, file: PlannedFile, found: FilesState): StepChange[] {
   const { path, state } = file;
   if (state === 'same') return [];
-  const { action, reason } = fileWords[state];
+  const { reason, ...words } = fileWords[state];
+  const textOnHost = found.files.find((each) => each.path === path)?.text;
+  const action = state === 'differs' && differsOnlyInTaints(want, path, textOnHost) ? 'amend' : words.action;
   // Kubernetes asks for a drain before a node gets another kubelet.
   const disrupts = state !== 'exposed' && runnersOf(want, [path]).includes('kubelet');
   const [text = ''] = describeTransferPlan({ ...nothing, files: [file] });
   return [{ action, subject: path, text, reason: `${path} ${reason}`, ...(disrupts && { disrupts }) }];
+}
+
+function swappedEarlier(state: FilesState): string[] {
+  return state.files.filter(({ previous }) => previous).map(({ path }) => path);
+}
+
+/** If services were part of it, the Node's Ready may be from before it, and its rollback would restart them. */
+function unfinishedChange(want: WantedNode, state: FilesState): StepChange[] {
+  const swapped = swappedEarlier(state);
+  if (swapped.length === 0) return [];
+  const { record, previousRecord = record } = want.state;
+  const interrupts =
+    readersOf(want, swapped).length > 0 ||
+    swapped.includes(want.spec.paths.kubeconfig) ||
+    JSON.stringify(record?.services) !== JSON.stringify(previousRecord?.services);
+  // A rollback would put other programs under its pods, so a node that was uncordoned by hand is drained again.
+  const disrupts = runnersOf(want, swapped).length > 0 || readersOf(want, swapped).includes('containerd');
+  return [
+    {
+      ...toDo('finish', want.nodeName, 'finish an interrupted upgrade'),
+      ...(interrupts && { interrupts }),
+      ...(disrupts && { disrupts }),
+    },
+  ];
 }
 
 export const files: Step<FilesState> = {
@@ -73,11 +99,10 @@ export const files: Step<FilesState> = {
 
   plan(want, state) {
     const plan = transferOf(want, state);
-    const unfinished = state.files.some(({ previous }) => previous);
     return [
       ...plan.folders.flatMap(folderChanges),
-      ...plan.files.flatMap((file) => fileChanges(want, file)),
-      ...(unfinished ? [toDo('finish', want.nodeName, 'finish an interrupted upgrade')] : []),
+      ...plan.files.flatMap((file) => fileChanges(want, file, state)),
+      ...unfinishedChange(want, state),
     ];
   },
 
@@ -93,10 +118,10 @@ export const files: Step<FilesState> = {
     await io.step(options.step, () => stageFiles(io.host, want.spec, plan, options));
   },
 
-  async apply(io, { want, state, course }) {
+  async apply(io, { want, state, changes, course }) {
     const plan = transferOf(want, state);
     if (!hasTransferWork(plan)) return;
-    await releaseFiles(io, want, changedPaths(plan));
+    await releaseFiles(io, want, writtenPaths(changes));
     const options = {
       ...io.options,
       cache: io.session.cache,
@@ -116,10 +141,9 @@ export const files: Step<FilesState> = {
       await discardPrevious(host, allPaths(want), options);
   },
 
-  async undo(io, { want, state }) {
+  async undo(io, { want, state, changes }) {
     // An interrupted run may have swapped files that are right by this run's plan.
-    const swapped = state.files.filter(({ previous }) => previous).map(({ path }) => path);
-    await releaseFiles(io, want, [...changedPaths(transferOf(want, state)), ...swapped]);
+    await releaseFiles(io, want, [...writtenPaths(changes), ...swappedEarlier(state)]);
     await restoreFiles(io.host, allPaths(want), io.options);
   },
 

@@ -16,6 +16,7 @@ import { toDo, type Step, type StepChange } from '../engine/step.js';
 import { unlessForbidden } from '../session/cluster-access.js';
 import type { Io } from '../session/io.js';
 import type { WantedNode } from '../survey/want.js';
+import { kubeletConfigPath, kubeletLabels } from './registration.js';
 
 /** The kubelet's settings say what it registered with. This lists the labels that a kubelet may not set. */
 const adminLabelsAnnotation = 'winnode/labels';
@@ -27,14 +28,6 @@ const kubeletConfig = z.object({
 });
 
 const sameKind = (one: Taint, other: Taint): boolean => one.key === other.key && one.effect === other.effect;
-
-function kubeletFlag(
-  services: readonly { name: string; args?: string[] }[] | undefined,
-  flag: string,
-): string {
-  const args = services?.find(({ name }) => name === 'kubelet')?.args ?? [];
-  return args.find((argument) => argument.startsWith(`${flag}=`))?.slice(flag.length + 1) ?? '';
-}
 
 /** Text that is missing or damaged lists nothing. */
 async function read<Value>(
@@ -64,46 +57,46 @@ function dropped({ spec }: WantedNode, node: NodeSummary, given: Given): NodeUpd
   return { labels: Object.fromEntries(labels.map(([key]) => [key, null])), removeTaints };
 }
 
-/** The list goes in the same write as the labels, so it is never out of step with them. */
-async function update(
-  io: Io,
-  { spec, nodeName }: WantedNode,
-  node: NodeSummary,
-  removed: NodeUpdate,
-): Promise<void> {
-  const wanted = { ...removed, labels: { ...removed.labels, ...spec.labels }, taints: spec.taints };
-  if (planNodeUpdate(node, wanted).length === 0) return;
-  const list =
-    Object.keys(spec.adminLabels).length > 0
-      ? JSON.stringify({ version: 1, labels: spec.adminLabels })
-      : null;
-  await updateNode(
-    io.cluster,
-    nodeName,
-    { ...wanted, annotations: { [adminLabelsAnnotation]: list } },
-    io.options,
-  );
+/** A credential that may not change Nodes fails only for what it was asked to set. */
+async function setAndRemove(io: Io, want: WantedNode, node: NodeSummary, given: Given): Promise<void> {
+  const { labels, taints, adminLabels } = want.spec;
+  const removed = dropped(want, node, given);
+  const [toSet, toRemove] = [planNodeUpdate(node, { labels, taints }), planNodeUpdate(node, removed)];
+  if (want.canChangeNodes && toSet.length + toRemove.length > 0) {
+    // The list goes in the same write as the labels, so it is never out of step with them.
+    const list =
+      Object.keys(adminLabels).length > 0 ? JSON.stringify({ version: 1, labels: adminLabels }) : null;
+    const wanted = {
+      ...removed,
+      labels: { ...removed.labels, ...labels },
+      taints,
+      annotations: { [adminLabelsAnnotation]: list },
+    };
+    const updating = updateNode(io.cluster, node.name, wanted, io.options);
+    if (await (toSet.length > 0 ? updating : unlessForbidden(updating))) return;
+  }
+  if (toRemove.length > 0)
+    io.run.warn(`This credential cannot change a Node. With winnode node label, ${toRemove.join(', and ')}.`);
 }
 
 export const labels: Step<Given> = {
   id: 'labels',
   optional: true,
 
-  async inspect({ host, options }, { spec, state, node }) {
+  async inspect({ host, options }, want) {
+    const { state, node } = want;
     if (!node) return { labels: [], taints: [] };
     const { current, previous } = await host.call<Record<'current' | 'previous', string | null>>({
       scripts: [script],
       function: 'Get-KubeletConfigText',
-      args: { Path: kubeletFlag(spec.services, '--config') },
+      args: { Path: kubeletConfigPath(want) },
       signal: options.signal,
     });
     const configs = await Promise.all([current, previous].map((text) => read(kubeletConfig, text)));
     const admin = await read(storedLabels, node.annotations[adminLabelsAnnotation]);
     return {
       labels: [
-        ...[state.record, state.previousRecord].flatMap((record) =>
-          kubeletFlag(record?.services, '--node-labels').split(','),
-        ),
+        ...[state.record, state.previousRecord].flatMap((record) => kubeletLabels(record?.services)),
         ...Object.entries(admin?.labels ?? {}).map(([key, value]) => `${key}=${value}`),
       ],
       taints: configs.flatMap((config) => config?.registerWithTaints ?? []),
@@ -132,10 +125,13 @@ export const labels: Step<Given> = {
     ];
   },
 
-  /** Otherwise the lack of this right would show only after the kubelet's restart, and roll it back. */
-  async stage({ cluster, options }, { changes }) {
+  async stage(io, { want, state, changes, course }) {
+    // With no previous copies kept, the new files erase the only trace of what is to be removed.
+    if (want.node && changes.length > 0 && !course.revertible)
+      return setAndRemove(io, want, want.node, state);
     if (!changes.some(({ action }) => action.startsWith('set-'))) return;
-    const [missing] = (await unlessForbidden(checkAccess(cluster, nodeRights.update, options))) ?? [];
+    // Otherwise the lack of this right would show only after the other changes, and roll them back.
+    const [missing] = (await unlessForbidden(checkAccess(io.cluster, nodeRights.update, io.options))) ?? [];
     if (missing)
       throw errorFactory(errorCatalog)(
         'API_FORBIDDEN',
@@ -143,16 +139,7 @@ export const labels: Step<Given> = {
       );
   },
 
-  async apply(io, { want, state, course: { node } }) {
-    if (!node) return;
-    const removed = dropped(want, node, state);
-    const unset = planNodeUpdate(node, { labels: want.spec.labels, taints: want.spec.taints });
-    const updating = async (): Promise<true> => (await update(io, want, node, removed), true);
-    if (want.canChangeNodes && (await (unset.length > 0 ? updating() : unlessForbidden(updating())))) return;
-    const left = planNodeUpdate(node, removed);
-    if (left.length > 0)
-      io.run.warn(`This credential cannot change a Node. With winnode node label, ${left.join(', and ')}.`);
-  },
+  apply: async (io, { want, state, course: { node } }) => node && setAndRemove(io, want, node, state),
 
   async undoInCluster({ cluster, options }, { want: { node, spec, nodeName }, changes }) {
     if (!node || changes.length === 0) return;
@@ -165,7 +152,7 @@ export const labels: Step<Given> = {
       taints: node.taints.filter(isChanged),
       removeTaints: spec.taints.filter(isChanged),
     };
-    await updateNode(cluster, nodeName, before, options);
+    await unlessForbidden(updateNode(cluster, nodeName, before, options));
   },
 
   commands({ nodeName, adminLabels }, shell) {

@@ -1,7 +1,16 @@
 import { resumeAfterDrop, windowsPathKey } from '@winnode/core';
 import { markForRestart, stopServices } from '@winnode/service';
+import { has } from '../engine/step.js';
+import type { Change } from '../results.js';
 import type { Io } from '../session/io.js';
 import type { WantedNode } from '../survey/want.js';
+
+/** The files that get content which their readers must see. */
+export function writtenPaths(changes: readonly Change[]): string[] {
+  return changes
+    .filter((change) => has([change], 'files', 'create', 'replace'))
+    .map(({ subject }) => subject);
+}
 
 /** The installed services that run one of these files, or read it as they start. */
 export function readersOf({ spec, services }: WantedNode, paths: readonly string[]): string[] {

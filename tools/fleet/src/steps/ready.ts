@@ -1,5 +1,5 @@
 // The end of every change: the Node is as Ready as its cluster's network lets it be, and can run a pod.
-import { nodeRights, verifyNode } from '@winnode/node';
+import { nodeRights, verifyNode, type NodeSummary } from '@winnode/node';
 import type { Step, Work } from '../engine/step.js';
 import type { Io } from '../session/io.js';
 import type { Found } from '../survey/found.js';
@@ -9,6 +9,10 @@ import { waitFor } from './waiting.js';
 function waitForReady(io: Io, work: Work<unknown>): Promise<void> {
   const insists = work.course.mustBeReady || work.want.spec.network;
   return waitFor(io, work, 'wait for Ready', insists ? { networkPluginGraceMs: Infinity } : {});
+}
+
+export function describeReadiness(node: NodeSummary | undefined): string {
+  return node?.ready ? 'Ready' : `NotReady${node?.lacksOnlyNetworkPlugin ? ' (no network plugin)' : ''}`;
 }
 
 export const ready: Step = {

@@ -1,7 +1,6 @@
 // The script of `maintain --run`. It runs as SYSTEM from a scheduled task, and so outlives the run that began it.
 import { randomUUID } from 'node:crypto';
 import { count, joinArguments, printable, redact, resumeAfterDrop } from '@winnode/core';
-import { nodeLayout } from '@winnode/render';
 import { applyTransfer, removeFiles } from '@winnode/transfer';
 import taskScript from '../../../../powershell/fleet/maintain-task.ps1';
 import maintainScript from '../../../../powershell/fleet/maintain.ps1';
@@ -9,6 +8,7 @@ import { toDo, type Step } from '../engine/step.js';
 import { fleetError } from '../errors.js';
 import type { Io } from '../session/io.js';
 import type { Found } from '../survey/found.js';
+import { layout } from '../survey/layout.js';
 
 export interface Maintained extends Found {
   script: string | undefined;
@@ -20,17 +20,22 @@ const longestRunMs = 4 * 3_600_000;
 const successCodes = [0, 3010];
 
 export function maintenanceFolder(): string {
-  return `${nodeLayout().paths.installFolder}\\maintain`;
+  return `${layout.paths.installFolder}\\maintain`;
 }
 
 /** Waits for the task, and removes its files afterwards. */
-async function finishTask<Result>({ host, options }: Io, name: string, args: object): Promise<Result> {
+async function finishTask<Result>(
+  { host, options }: Io,
+  name: string,
+  args: Record<string, unknown>,
+): Promise<Result> {
   const result = await resumeAfterDrop(host, options, () =>
     host.call<Result>({
       scripts: [maintainScript],
       function: name,
       args: { TaskName: taskName, ...args },
-      lock: 'maintain',
+      // The interrupted run's call holds the lock for as long as the script runs.
+      lock: args.NoWait ? undefined : 'maintain',
       alone: true,
       timeoutMs: longestRunMs,
       signal: options.signal,
@@ -142,12 +147,13 @@ export const earlierScript: Step<{ running: boolean; leftovers: boolean }, Found
   },
 
   async stage(io, { state, changes }) {
-    if (state.running && io.session.options.force)
-      return io.run.warn('Going on, as forced. A maintenance script is still running.');
     if (changes.length === 0) return;
-    if (state.running)
-      io.run.warn('The script of an earlier winnode maintain is still running. Waiting for it to end.');
-    await io.step('wait for the earlier script', () => finishTask(io, 'Complete-Maintenance', {}));
+    const abandons = state.running && io.session.options.force === true;
+    const next = abandons ? 'Going on, as forced.' : 'Waiting for it to end.';
+    if (state.running) io.run.warn(`The script of an earlier winnode maintain is still running. ${next}`);
+    await io.step('wait for the earlier script', () =>
+      finishTask(io, 'Complete-Maintenance', abandons ? { NoWait: true } : {}),
+    );
     io.run.note(changes);
   },
 };

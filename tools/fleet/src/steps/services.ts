@@ -6,6 +6,7 @@ import {
   inspectServices,
   planServices,
   removeServices,
+  type PlanOptions,
   type ServiceChange,
   type ServiceInspection,
   type ServicePlan,
@@ -17,25 +18,39 @@ import type { Io } from '../session/io.js';
 import type { WantedNode } from '../survey/want.js';
 import { dueOn } from './certificates.js';
 import { getsCredentials } from './credentials.js';
-import { readersOf } from './readers.js';
+import { readersOf, writtenPaths } from './readers.js';
+import { hashesButKubeletConfig, runsWithOtherLabelsOnly } from './registration.js';
 import { lastReport } from './waiting.js';
+
+type State = ServiceInspection | undefined;
 
 // Pods live through a restart of any other service.
 const servicesUnderPods = ['containerd', 'hybrid-overlay-node'];
 // These differ because a service is stopped or owed a restart, not because somebody altered it.
 const runningStateFields = ['state', 'startRecord', 'forced', 'restartOwed'];
 
-/** A kubelet reads bootstrap credentials, asks for a certificate, and registers a deleted Node only as it starts. */
+/**
+ * A kubelet reads bootstrap credentials, asks for a certificate, and registers a deleted Node only as it starts.
+ * After an interrupted change, only a start makes it send a report that is known to be new.
+ */
 function kubeletRestart(want: WantedNode, earlier: readonly Change[]): string[] {
   const mustAsk = dueOn(want).length > 0 && !has(earlier, 'approval', 'approve');
-  return !want.node || mustAsk || getsCredentials(earlier) ? ['kubelet'] : [];
+  const mustReport = earlier.some(({ action, interrupts }) => action === 'finish' && interrupts);
+  return !want.node || mustAsk || mustReport || getsCredentials(earlier) ? ['kubelet'] : [];
 }
 
 function restartsOwed(want: WantedNode, earlier: readonly Change[]): string[] {
-  const written = earlier
-    .filter((change) => has([change], 'files', 'create', 'replace'))
-    .map(({ subject }) => subject);
-  return [...readersOf(want, written), ...kubeletRestart(want, earlier)];
+  return [...readersOf(want, writtenPaths(earlier)), ...kubeletRestart(want, earlier)];
+}
+
+function keepRunning({ want, state, earlier }: Pick<Work<State>, 'want' | 'state' | 'earlier'>): string[] {
+  const hasKubelet = state?.services.some(({ name }) => name === 'kubelet');
+  return state &&
+    hasKubelet &&
+    !restartsOwed(want, earlier).includes('kubelet') &&
+    runsWithOtherLabelsOnly(want, state)
+    ? ['kubelet']
+    : [];
 }
 
 function reasonFor({ name, action, differences }: ServiceChange, isOwed: boolean): string | undefined {
@@ -65,13 +80,17 @@ function changesOf(service: ServiceChange, owed: readonly string[]): StepChange[
 /** The host is read again, as earlier steps may have stopped some. */
 async function start(
   io: Io,
-  work: Work<unknown>,
+  work: Work<State>,
   definitions: HostRecord['services'],
-  given: object,
+  given: PlanOptions,
 ): Promise<void> {
   if (definitions.length === 0) return;
   const before = definitions.some(({ name }) => name === 'kubelet') ? await lastReport(io, work) : undefined;
-  const { plan } = await ensureServices(io.host, definitions, { ...io.options, ...given });
+  const { plan } = await ensureServices(io.host, definitions, {
+    ...io.options,
+    ...given,
+    keepRunning: keepRunning(work),
+  });
   const startsKubelet = plan.services.some(
     ({ name, action, alsoRestarts }) =>
       action !== 'none' && action !== 'update' && [name, ...alsoRestarts].includes('kubelet'),
@@ -79,28 +98,25 @@ async function start(
   if (startsKubelet) work.course.reportBefore = before;
 }
 
-export function services(phase: Phase): Step<ServiceInspection | undefined> {
+export function services(phase: Phase): Step<State> {
   const ofPhase = (all: readonly HostRecord['services'][number][]): HostRecord['services'] =>
     all.filter((service) => ((service as Partial<NodeService>).phase ?? 'join') === phase);
-  const planOf = (
-    want: WantedNode,
-    state: ServiceInspection | undefined,
-    earlier: readonly Change[],
-  ): ServicePlan =>
+  const planOf = (want: WantedNode, state: State, earlier: readonly Change[]): ServicePlan =>
     state
       ? planServices(ofPhase(want.spec.services), state, {
           fileHashes: want.fileHashes,
           restart: restartsOwed(want, earlier),
+          keepRunning: keepRunning({ want, state, earlier }),
         })
       : { services: [] };
 
   return {
     id: `services-${phase}`,
 
-    async inspect({ host, options }, { spec, fileHashes }) {
-      const definitions = ofPhase(spec.services);
+    async inspect({ host, options }, want) {
+      const definitions = ofPhase(want.spec.services);
       return definitions.length > 0
-        ? inspectServices(host, definitions, { ...options, fileHashes })
+        ? inspectServices(host, definitions, { ...options, fileHashes: hashesButKubeletConfig(want) })
         : undefined;
     },
 

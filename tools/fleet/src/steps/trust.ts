@@ -1,12 +1,12 @@
 // The CAs in the machine's root store. One that the host trusted before is never recorded, and so never removed.
 import { X509Certificate } from 'node:crypto';
 import { resumeAfterDrop } from '@winnode/core';
-import { nodeLayout } from '@winnode/render';
 import script from '../../../../powershell/fleet/trust.ps1';
 import { removal } from '../engine/removal.js';
 import { toDo, type Step, type StepChange } from '../engine/step.js';
 import type { Io } from '../session/io.js';
 import { readHashRecord } from './hash-record.js';
+import { layout } from '../survey/layout.js';
 
 /** Thumbprints: of the wanted certificates that the store has, and of all that winnode imported. */
 interface TrustState {
@@ -23,7 +23,7 @@ async function inspectTrust({ host, options }: Io, pems: readonly string[]): Pro
   const { present, record } = await host.call<{ present: string[]; record: string | null }>({
     scripts: [script],
     function: 'Get-TrustState',
-    args: { Thumbprints: parse(pems).map(thumbprintOf), RecordPath: nodeLayout().paths.trustRecord },
+    args: { Thumbprints: parse(pems).map(thumbprintOf), RecordPath: layout.paths.trustRecord },
     signal: options.signal,
   });
   return { present, imported: readHashRecord(record, 'thumbprints') };
@@ -55,7 +55,7 @@ async function update(
     Import: add.map((each) => ({ thumbprint: thumbprintOf(each), der: each.raw.toString('base64') })),
     Remove: remove,
     Keep: recorded.filter((thumbprint) => !remove.includes(thumbprint)),
-    RecordPath: nodeLayout().paths.trustRecord,
+    RecordPath: layout.paths.trustRecord,
   };
   await resumeAfterDrop(host, options, () =>
     host.call({ scripts: [script], function: 'Update-Trust', args, lock: 'trust', signal: options.signal }),

@@ -1,5 +1,6 @@
 // Names the versions that a payload moves a node between. The files do the moving.
 import type { Step } from '../engine/step.js';
+import type { Found } from '../survey/found.js';
 
 const components = ['kubernetes', 'containerd'] as const;
 
@@ -11,14 +12,23 @@ function compareVersions(one: string, other: string): number {
   return first.localeCompare(second, 'en', { numeric: true });
 }
 
+/** Until an upgrade is finished, the node counts as having its previous versions. Otherwise the Node knows best. */
+export function versionsBefore({ state: { record, previousRecord }, node }: Found): {
+  kubernetes?: string;
+  containerd?: string;
+} {
+  const recorded = (previousRecord ?? record)?.payload.components;
+  return previousRecord || !node?.kubeletVersion
+    ? { ...recorded }
+    : { ...recorded, kubernetes: node.kubeletVersion };
+}
+
 export const versions: Step = {
   id: 'versions',
 
-  plan({ state, node, components: wanted }) {
-    if (!node && !state.clientCertificate) return [];
-    // Until an upgrade is finished, the node counts as having its previous versions.
-    const recorded = (state.previousRecord ?? state.record)?.payload.components;
-    const had = recorded ?? { kubernetes: node?.kubeletVersion, containerd: undefined };
+  plan(want) {
+    if (!want.node && !want.state.clientCertificate) return [];
+    const [had, wanted] = [versionsBefore(want), want.components];
     return components.flatMap((subject) => {
       const [from, to] = [had[subject], wanted[subject]];
       const order = from ? compareVersions(to, from) : 0;

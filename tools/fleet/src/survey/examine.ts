@@ -6,13 +6,13 @@ import {
   type CheckResult,
   type HostInspection,
 } from '@winnode/preflight';
-import { nodeLayout, nodeProxy } from '@winnode/render';
+import { nodeProxy } from '@winnode/render';
 import { Job } from '../engine/job.js';
 import { join } from '../lists.js';
-import type { Io } from '../session/io.js';
-import type { NodeSession } from '../session/node-session.js';
+import type { Io, NodeSession } from '../session/io.js';
 import { refuseConflicts, refuseJunctions } from './refusals.js';
 import { clusterFor, findWanted, inspectOverview, type Overview, type WantedNode } from './want.js';
+import { layout } from './layout.js';
 
 /** As much as could be read of a host. */
 interface Findings {
@@ -54,7 +54,7 @@ function check(
       nodeName: run.nodeName ?? (run.entry.hostname ?? facts?.hostName)?.toLowerCase(),
       node: job?.want.node ?? job?.want.namesake,
       replace: session.options.replace,
-      installFolder: nodeLayout().paths.installFolder,
+      installFolder: layout.paths.installFolder,
       bytesNeeded: missing?.reduce((sum, { size }) => sum + size, 0),
       sshdStartType: overview?.features.sshdStart,
       rebootPending: overview?.features.pendingReboot.some((sign) => sign !== 'file-renames'),

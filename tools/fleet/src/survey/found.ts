@@ -1,15 +1,14 @@
 import { inspectFacts } from '@winnode/connect';
 import type { HostFacts } from '@winnode/core';
 import { getNode, type NodeSummary } from '@winnode/node';
-import { nodeLayout } from '@winnode/render';
 import { inspectServices, type ServiceState } from '@winnode/service';
 import { unlessGone } from '../session/cluster-access.js';
 import type { Io } from '../session/io.js';
+import { isUp, joinCordon } from './node-health.js';
 import { inspectNodeState, type NodeState } from './node-state.js';
+import { layout } from './layout.js';
 
 export const wmcoDaemon = 'windows-instance-config-daemon';
-/** The reason of the cordon that keeps pods off a new node until it has a network. */
-export const joinCordon = 'join';
 
 /** Who a host is and what runs on it, read without a payload or a cluster. */
 export interface Identity {
@@ -34,7 +33,7 @@ export function inspectIdentity({ host, options }: Io): {
   identity: Promise<Identity>;
 } {
   const facts = inspectFacts(host, options);
-  const names = [...nodeLayout().services.map(({ name }) => name), wmcoDaemon];
+  const names = [...layout.services.map(({ name }) => name), wmcoDaemon];
   const parts = Promise.all([facts, inspectNodeState(host, options), inspectServices(host, names, options)]);
   const identity = parts.then(([facts, state, { services }]) => ({
     facts,
@@ -70,14 +69,6 @@ export async function findNode(
     namesake: isOwn ? undefined : found,
     now: Date.now(),
   };
-}
-
-export function isUp(node: NodeSummary): boolean {
-  return node.ready || node.lacksOnlyNetworkPlugin;
-}
-
-export function isCordonedByChange({ cordonedFor }: NodeSummary): boolean {
-  return cordonedFor !== undefined && cordonedFor !== joinCordon;
 }
 
 /** It has finished joining, so it may have pods. */

@@ -1,7 +1,8 @@
 import type { Cancellable, Host } from '@winnode/core';
 import { inspectCertificates } from '@winnode/kubeconfig';
-import { hostRecordPath, nodeLayout, parseHostRecord, type HostRecord } from '@winnode/render';
+import { hostRecordPath, parseHostRecord, type HostRecord } from '@winnode/render';
 import script from '../../../../powershell/fleet/node-state.ps1';
+import { layout } from './layout.js';
 
 export interface CertificateDates {
   notBefore: Date;
@@ -43,7 +44,7 @@ export async function inspectNodeState(host: Host, { signal }: Cancellable): Pro
   const reply = await host.call<Reply>({
     scripts: [script],
     function: 'Get-NodeState',
-    args: { Paths: { ...nodeLayout().paths, record: hostRecordPath } },
+    args: { Paths: { ...layout.paths, record: hostRecordPath } },
     administrator: true,
     signal,
   });

@@ -3,7 +3,7 @@ import { inspectCertificates } from '@winnode/kubeconfig';
 import { errorCatalog as transferErrors, type TransferPlan } from '@winnode/transfer';
 import { fleetError } from '../errors.js';
 import type { HostRun } from '../hosts/host-run.js';
-import type { NodeSession } from '../session/node-session.js';
+import type { NodeSession } from '../session/io.js';
 import type { Found } from './found.js';
 import type { NodeState } from './node-state.js';
 import { refuseForeignNode, refuseWmcoNode } from './owner.js';

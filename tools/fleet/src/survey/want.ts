@@ -4,8 +4,7 @@ import type { Payload } from '@winnode/payload';
 import { renderNode, type ClusterInfo, type NodeSpec } from '@winnode/render';
 import { describeFiles, type DescribedFile } from '@winnode/transfer';
 import type { HostEntry } from '../options.js';
-import type { Io } from '../session/io.js';
-import type { NodeSession } from '../session/node-session.js';
+import type { Io, NodeSession } from '../session/io.js';
 import { findNode, inspectIdentity, joinedName, type Found, type Identity } from './found.js';
 
 /** The first exec: what can be read before anything is rendered. */

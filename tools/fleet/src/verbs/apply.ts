@@ -10,9 +10,10 @@ import { fleetError } from '../errors.js';
 import { confirm } from '../lists.js';
 import type { Action, Change, ChangeOutcome, FileDiff, FleetResult, HostOutcome } from '../results.js';
 import { Rollout } from '../rollout/rollout.js';
-import type { Io } from '../session/io.js';
-import type { NodeSession } from '../session/node-session.js';
+import type { Io, NodeSession } from '../session/io.js';
 import { getsCredentials } from '../steps/credentials.js';
+import { describeReadiness, verify } from '../steps/ready.js';
+import { versionsBefore } from '../steps/versions.js';
 import { examine } from '../survey/examine.js';
 import { isEstablished, isLive } from '../survey/found.js';
 import type { WantedNode } from '../survey/want.js';
@@ -31,7 +32,9 @@ function refuseUnaskedVersions({ session: { options } }: Io, { want, changes }: 
   const moves = changes.filter(({ step }) => step === 'versions');
   const kubelet = moves.find(({ subject }) => subject === 'kubernetes');
   // The default payload follows the control plane, which may have moved on since the node joined.
-  if (kubelet && isLive(want) && (options.payload ?? options.kubernetesVersion) === undefined) {
+  const isAsked = (options.payload ?? options.kubernetesVersion) !== undefined;
+  const isBegun = want.state.record?.payload.components.kubernetes === want.components.kubernetes;
+  if (kubelet && isLive(want) && !isAsked && !isBegun) {
     throw fleetError('UPGRADE_NOT_ASKED', `The cluster's version would ${kubelet.text}.`);
   }
   const downgrades = moves.filter(({ action }) => action === 'downgrade').map(({ text }) => text);
@@ -82,13 +85,11 @@ function outcomeOf(io: Io, job: NodeJob, course: Course, otherwise: Action): Omi
     };
   }
   warnOfNextSteps(io, want, course);
-  const before =
-    (want.state.previousRecord ?? want.state.record)?.payload.components.kubernetes ??
-    want.node?.kubeletVersion;
+  const before = versionsBefore(want).kubernetes;
   const moved =
     action === 'upgraded' || action === 'downgraded' ? ` from ${before} to ${node?.kubeletVersion}` : '';
   const done = fields.changed ? `${action}${moved}` : 'nothing to change';
-  return { ...fields, summary: `${done}, ${fields.ready ? 'Ready' : 'NotReady (no network plugin)'}` };
+  return { ...fields, summary: `${done}, ${describeReadiness(node)}` };
 }
 
 export function apply(
@@ -105,7 +106,7 @@ export function apply(
     // A repair is not taken back from a node that was broken before it.
     reverts: ({ want, changes }) =>
       isLive(want) || has(changes, 'files', 'finish') || (upgrades && isEstablished(want)),
-    confirm: (io, job, course) => job.apply(io, course, confirm),
+    confirm: (io, job, course) => job.apply(io, course, upgrades ? [verify] : confirm),
     outcome: (io, job, course) => outcomeOf(io, job, course, upgrades ? 'updated' : 'repaired'),
   };
   return Rollout.over(session, async (run, rollout) => {

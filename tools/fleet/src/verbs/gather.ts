@@ -1,12 +1,12 @@
 import { count, isWinnodeError, messageOf, resumeAfterDrop, throwIfAborted } from '@winnode/core';
 import { gather as writeBundle, type GatherHost, type HostSummary } from '@winnode/gather';
-import { nodeLayout } from '@winnode/render';
 import { forEachHost, impatientLogin } from '../hosts/each-host.js';
 import type { FleetResult, HostOutcome } from '../results.js';
-import { ioOf, type Io, type Session } from '../session/io.js';
-import { openNodeSession, type LocalInput, type NodeSession } from '../session/node-session.js';
+import { ioOf, type Io, type Session, type LocalInput, type NodeSession } from '../session/io.js';
+import { openNodeSession } from '../session/node-session.js';
 import { inspectIdentity, nodeNameOf } from '../survey/found.js';
 import { readStatus } from './status.js';
+import { layout } from '../survey/layout.js';
 
 export interface GatherOutcome extends HostOutcome, Pick<HostSummary, 'causes' | 'missing'> {}
 
@@ -60,7 +60,7 @@ export async function gather(session: Session, input: LocalInput, output: string
     });
     throwIfAborted(options.signal);
 
-    const { services, configFiles: files, logFolders } = nodeLayout();
+    const { services, configFiles: files, logFolders } = layout;
     const serviceNames = services.map(({ name }) => name);
     const hosts = visited.hosts.map(({ target, nodeName, error }): GatherHost => {
       return {

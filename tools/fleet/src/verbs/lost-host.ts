@@ -3,12 +3,13 @@ import type { KubeNode } from '@winnode/cluster';
 import { deleteNode, getNode, summarizeNode, type NodeSummary } from '@winnode/node';
 import { recordEvent } from '../engine/events.js';
 import { drain } from '../engine/out-of-service.js';
+import { putBackAfter } from '../engine/recover.js';
 import { fleetError } from '../errors.js';
 import type { HostRun } from '../hosts/host-run.js';
 import type { Rollout } from '../rollout/rollout.js';
 import { ioOf, type Io, type Session } from '../session/io.js';
 import { deleteOwnToken } from '../steps/credentials.js';
-import { isCordonedByChange } from '../survey/found.js';
+import { isCordonedByChange } from '../survey/node-health.js';
 import { refuseForeignNode } from '../survey/owner.js';
 
 // A host that has just died stays Ready for a minute, and its pods never finish leaving.
@@ -62,8 +63,12 @@ export async function forgetLostHost(
     rollout.queue(run, leftOut);
     await rollout.waitForTurn(io);
     await rollout.inSlot(io, { node: name, purpose: 'reset', live: true, leftOut }, async (slot) => {
-      if ((await drain(io, name, 'reset', briefDrainMs)) && slot) slot.cordoned = true;
-      await leave();
+      try {
+        if ((await drain(io, name, 'reset', briefDrainMs)) && slot) slot.cordoned = true;
+        await leave();
+      } catch (error) {
+        throw await putBackAfter(io, name, error);
+      }
     });
   } else await leave();
   run.note((await deleteOwnToken(io, name)).map((change) => ({ step: 'credentials', ...change })));

@@ -5,6 +5,7 @@ import { maintain as steps } from '../lists.js';
 import type { ChangeOutcome, FleetResult, HostOutcome } from '../results.js';
 import { Rollout } from '../rollout/rollout.js';
 import type { Io, Session } from '../session/io.js';
+import { describeReadiness } from '../steps/ready.js';
 import type { Maintained } from '../steps/script.js';
 import { findNode, inspectIdentity } from '../survey/found.js';
 import { refuseWmcoNode } from '../survey/owner.js';
@@ -34,9 +35,7 @@ export function maintain(
     outcome: ({ options }, _, course) => ({
       changed: true,
       action: 'rebooted',
-      summary: options.dryRun
-        ? 'would reboot'
-        : `rebooted, ${course.node?.ready ? 'Ready' : 'NotReady (no network plugin)'}`,
+      summary: options.dryRun ? 'would reboot' : `rebooted, ${describeReadiness(course.node)}`,
       ...course.script,
     }),
   };

@@ -3,8 +3,7 @@ import { preflightError, type CheckResult } from '@winnode/preflight';
 import { has } from '../engine/step.js';
 import { forEachHost, impatientLogin } from '../hosts/each-host.js';
 import type { FleetResult, HostOutcome } from '../results.js';
-import { ioOf } from '../session/io.js';
-import type { NodeSession } from '../session/node-session.js';
+import { ioOf, type NodeSession } from '../session/io.js';
 import { examineLeniently } from '../survey/examine.js';
 
 export interface PreflightOutcome extends HostOutcome {
