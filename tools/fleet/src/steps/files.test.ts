@@ -1,5 +1,6 @@
 import { layOut } from '../../../transfer/src/layout.js';
 import { freshHost, stillToDo, testPlan, wantedNode } from '../../../../test/support/wanted-node.js';
+import { textOf } from '../../../../test/support/render-input.js';
 import { files } from './files.js';
 import { stale } from './stale.js';
 
@@ -79,11 +80,26 @@ testPlan(files, [
       },
     ],
   ],
-  ['a previous copy shows an interrupted upgrade', onHost({ [kubelet]: { previous: true } }), [finish]],
+  [
+    'a previous copy shows an interrupted upgrade, whose rollback would need a drain',
+    onHost({ [kubelet]: { previous: true } }),
+    [{ ...finish, interrupts: true, disrupts: true }],
+  ],
+  [
+    'one of a config needs only a slot',
+    onHost({ [config]: { previous: true } }),
+    [{ ...finish, interrupts: true }],
+  ],
+  ["one of the host's record needs neither", onHost({ 'C:\\k\\winnode.json': { previous: true } }), [finish]],
+  [
+    'other taints alone are amended, which restarts nothing',
+    onHost({ [config]: { ...older, text: textOf(wantedNode({ settings: { taints: [] } }).spec, config) } }),
+    [change('amend', config, 'has changed', { text: expect.stringContaining(`replace ${config}`) })],
+  ],
   [
     "so does that of the kubelet's own kubeconfig",
     onHost({ [usual.spec.paths.kubeconfig]: { previous: true } }),
-    [finish],
+    [{ ...finish, interrupts: true }],
   ],
   ['leftovers are no change', onHost({}, [`${kubelet}.winnode-new`]), []],
 ]);

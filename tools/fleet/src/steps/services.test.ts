@@ -34,18 +34,22 @@ function running(definition, { spec, fileHashes }) {
 }
 
 /** The changes of all phases. `drift` is by service, and `file` is the action and the name of an earlier change. */
-function plan({ drift = {}, file, earlier = [], ...differences }) {
-  const want = wantedNode(differences);
-  const records = want.spec.services.map((definition) => {
+function plan({ drift = {}, file, earlier = [], joinedWith, ...differences }) {
+  const joined = wantedNode({ ...differences, ...joinedWith });
+  const want = wantedNode({ ...differences, state: joined.state });
+  const records = joined.spec.services.map((definition) => {
     const { name, allowPorts } = definition;
     const exists = want.services.some((each) => each.name === name);
     return {
       name,
-      installed: exists ? { ...running(definition, want), ...drift[name] } : null,
+      installed: exists ? { ...running(definition, joined), ...drift[name] } : null,
       firewall: exists ? { allows: true, ports: allowPorts.map(String) } : null,
     };
   });
-  const inspection = inspectionOf({ services: records, files: [] });
+  const inspection = inspectionOf({
+    services: records,
+    files: Object.entries(joined.fileHashes).map(([path, sha256]) => ({ path, sha256 })),
+  });
   const written = file && want.spec.files.find(({ path }) => path.endsWith(`\\${file[1]}`)).path;
   const before = file ? [{ step: 'files', action: file[0], subject: written }] : earlier;
   return phases.flatMap((phase) => services(phase).plan(want, inspection, before));
@@ -65,6 +69,45 @@ const overdue = { state: { clientCertificate: certificateAged(95) } };
 test.each([
   ['running services need nothing', {}, []],
   ["nor do OpenShift's", openshift, []],
+  [
+    'a new label restarts nothing, not even on OpenShift',
+    { ...openshift, settings: { labels: { team: 'a' } }, joinedWith: { settings: {} } },
+    [change('update', 'kubelet', 'command line', { reason: 'service kubelet is altered: commandLine' })],
+  ],
+  [
+    'nor does a new taint',
+    { settings: { taints: [] }, joinedWith: { settings: {} }, file: ['amend', 'kubelet.conf'] },
+    [change('update', 'kubelet', 'the record of its start')],
+  ],
+  [
+    'a new label does not hide a restart that is owed',
+    {
+      settings: { labels: { team: 'a' } },
+      joinedWith: { settings: {} },
+      drift: { kubelet: { startedWith: 'owed' } },
+    },
+    [
+      change('restart', 'kubelet', 'command line', {
+        reason: 'service kubelet is altered: commandLine',
+        interrupts: true,
+      }),
+    ],
+  ],
+  [
+    'nor another flag',
+    { settings: { labels: { team: 'a' }, kubeletArgs: ['--v=4'] }, joinedWith: { settings: {} } },
+    [
+      change('restart', 'kubelet', 'command line', {
+        reason: 'service kubelet is altered: commandLine',
+        interrupts: true,
+      }),
+    ],
+  ],
+  [
+    'an interrupted change is finished with a restart, for a report that is known to be new',
+    { earlier: [{ step: 'files', action: 'finish', interrupts: true }] },
+    [restartKubelet],
+  ],
   ['a missing service is a fault', freshHost, [create('containerd'), create('kubelet')]],
   [
     'a stopped service is a fault, and starting it takes no slot',

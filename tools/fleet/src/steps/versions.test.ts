@@ -4,6 +4,10 @@ import { versions } from './versions.js';
 
 const plan = (differences) => versions.plan(wantedNode(differences));
 const recordAt = (kubernetes, containerd = '1.7.27') => recordOf({ components: { kubernetes, containerd } });
+const runs = (kubernetes, containerd) => ({
+  state: { record: recordAt(kubernetes, containerd) },
+  node: { kubeletVersion: kubernetes },
+});
 
 test.each([
   ['numbers are not compared as text', 'v1.34.9', 'v1.34.10'],
@@ -15,7 +19,7 @@ test.each([
   ['pre-releases are numbered', 'v1.34.0-rc.9', 'v1.34.0-rc.10'],
   ['build metadata does not hide a higher number', 'v1.34.1+ffff', 'v1.34.2+0000'],
 ])('%s: %s is lower than %s', (_rule, lower, higher) => {
-  const move = (from, to) => plan({ state: { record: recordAt(from) }, components: { kubernetes: to } });
+  const move = (from, to) => plan({ ...runs(from), components: { kubernetes: to } });
   const change = (action, from, to) => ({
     action,
     subject: 'kubernetes',
@@ -29,11 +33,11 @@ test.each([
 // The payload has kubernetes v1.34.3 and containerd 1.7.27.
 test.each([
   ['the same versions are no move', {}, []],
-  ['build metadata does not count', { state: { record: recordAt('v1.34.3+a1b2c3') } }, []],
+  ['build metadata does not count', runs('v1.34.3+a1b2c3'), []],
   ['a leading v does not count', { state: { record: recordAt('v1.34.3', 'v1.7.27') } }, []],
   [
     'each component moves by itself',
-    { state: { record: recordAt('v1.34.1', '2.1.0') } },
+    runs('v1.34.1', '2.1.0'),
     ['upgrade kubernetes from v1.34.1 to v1.34.3', 'downgrade containerd from 2.1.0 to 1.7.27'],
   ],
   [
@@ -50,6 +54,11 @@ test.each([
     "with no record, the Node tells the kubelet's version",
     { state: { record: undefined }, node: { kubeletVersion: 'v1.34.1' } },
     ['upgrade kubernetes from v1.34.1 to v1.34.3'],
+  ],
+  [
+    'a kubelet that was swapped by hand counts, whatever the record says',
+    { node: { kubeletVersion: 'v1.35.0' } },
+    ['downgrade kubernetes from v1.35.0 to v1.34.3'],
   ],
   [
     'an unfinished upgrade is still an upgrade',
