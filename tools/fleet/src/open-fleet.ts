@@ -23,7 +23,15 @@ import type {
   StatusOptions,
   UpgradeOptions,
 } from './options.js';
-import type { ChangeOutcome, FleetResult } from './results.js';
+import type {
+  ChangeOutcome,
+  FleetResult,
+  GatherResult,
+  MaintainOutcome,
+  NodeOutcome,
+  PreflightOutcome,
+  StatusOutcome,
+} from './results.js';
 import { leaseLedger, memoryLedger } from './rollout/ledger.js';
 import { Slots } from './rollout/slots.js';
 import {
@@ -34,12 +42,12 @@ import {
 } from './session/cluster-access.js';
 import type { Session, Shared, NodeSession } from './session/io.js';
 import { openNodeSession, readLocalInput, type Needs } from './session/node-session.js';
-import { apply, type NodeOutcome } from './verbs/apply.js';
-import { gather, type GatherResult } from './verbs/gather.js';
-import { maintain, type MaintainOutcome } from './verbs/maintain.js';
-import { preflight, type PreflightOutcome } from './verbs/preflight.js';
+import { apply } from './verbs/apply.js';
+import { gather } from './verbs/gather.js';
+import { maintain } from './verbs/maintain.js';
+import { preflight } from './verbs/preflight.js';
 import { reset } from './verbs/reset.js';
-import { status, type StatusOutcome } from './verbs/status.js';
+import { status } from './verbs/status.js';
 
 export interface OpenFleetOptions extends Partial<RunOptions> {
   /** The caller's own, in place of a kubeconfig. The fleet does not close it. */

@@ -1,4 +1,9 @@
 import type { WinnodeError } from '@winnode/core';
+import type { FeaturePlan } from '@winnode/feature';
+import type { HostSummary } from '@winnode/gather';
+import type { CheckResult } from '@winnode/preflight';
+import type { ServicePlan } from '@winnode/service';
+import type { TransferPlan } from '@winnode/transfer';
 
 /** One thing that stands between a host and what it should be. It holds no secret. */
 export interface Change {
@@ -69,4 +74,44 @@ export interface FleetResult<Outcome extends HostOutcome = HostOutcome> {
   ok: boolean;
   changed: boolean;
   hosts: HostResult<Outcome>[];
+}
+
+export interface NodeOutcome extends ChangeOutcome {
+  ready: boolean;
+  kubeletVersion: string | undefined;
+  plan: { features: FeaturePlan; files: TransferPlan; services: ServicePlan; changes: Change[] };
+  /** In a dry run. */
+  diffs?: FileDiff[];
+}
+
+export interface MaintainOutcome extends ChangeOutcome {
+  /** The end of what the script printed. */
+  output?: string;
+  /** How many errors the script reported and went on from. */
+  scriptErrors?: number;
+}
+
+export type HostState = 'Done' | 'Drifted' | 'Degraded' | 'NotJoined' | 'Unreachable';
+
+export interface Health {
+  state: HostState;
+  reasons: string[];
+}
+
+export interface StatusOutcome extends HostOutcome, Health {
+  kubeletVersion?: string;
+  diffs?: FileDiff[];
+  /** What bootstrap would do. */
+  plan?: { changes: Change[] };
+}
+
+export interface PreflightOutcome extends HostOutcome {
+  checks: CheckResult[];
+}
+
+export interface GatherOutcome extends HostOutcome, Pick<HostSummary, 'causes' | 'missing'> {}
+
+export interface GatherResult extends FleetResult<GatherOutcome> {
+  output: string;
+  bytes: number;
 }

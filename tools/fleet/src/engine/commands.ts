@@ -1,6 +1,7 @@
 import type { NodeSpec } from '@winnode/render';
 import { join } from '../lists.js';
-import { flatten, type Shell } from './step.js';
+import type { Shell } from './shell.js';
+import { flatten } from './step.js';
 
 /** The commands of the single tools that do to a fresh host what `bootstrap` does. */
 export function joinCommands(spec: NodeSpec, shell: Shell): string[] {

@@ -1,12 +1,13 @@
 import type { Right } from '@winnode/cluster';
 import type { FeaturePlan } from '@winnode/feature';
 import type { NodeSummary } from '@winnode/node';
-import type { NodeSpec, Phase, ProfileName } from '@winnode/render';
+import type { NodeSpec, ProfileName } from '@winnode/render';
 import type { ServicePlan } from '@winnode/service';
 import type { TransferPlan } from '@winnode/transfer';
 import type { Change, FileDiff } from '../results.js';
 import type { Io } from '../session/io.js';
 import type { WantedNode } from '../survey/want.js';
+import type { Shell } from './shell.js';
 
 export type StepChange = Omit<Change, 'step'>;
 
@@ -39,18 +40,6 @@ export interface Work<State, Want = WantedNode> {
   earlier: readonly Change[];
   all: Change[];
   course: Course;
-}
-
-/** Writes the lines of a POSIX shell script that puts the output of `winnode render` on a host. */
-export interface Shell {
-  onHost(command: string, ...words: string[]): string;
-  onCluster(...words: string[]): string;
-  locally(...words: string[]): string;
-  /** Where the output has a file or a folder of the host. */
-  copyOf(windowsPath: string): string;
-  serviceFile(phase: Phase): string;
-  folderList: string;
-  trustedCaFolder: string;
 }
 
 export interface RunContext {

@@ -18,8 +18,8 @@ export class Slot {
   private readonly change = new AbortController();
   private readonly rollback = new AbortController();
   /** Abort when the change, and a little later its rollback, must stop. */
-  readonly changeSignal = this.change.signal;
-  readonly rollbackSignal = this.rollback.signal;
+  readonly changeSignal: AbortSignal = this.change.signal;
+  readonly rollbackSignal: AbortSignal = this.rollback.signal;
   private readonly stop = new AbortController();
   private readonly renewing: Promise<void>;
 

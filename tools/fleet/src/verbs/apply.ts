@@ -1,14 +1,12 @@
 // `bootstrap` and `upgrade`: the same list, with different refusals.
 import { count } from '@winnode/core';
-import type { FeaturePlan } from '@winnode/feature';
-import type { ServicePlan } from '@winnode/service';
-import { hasTransferWork, type TransferPlan } from '@winnode/transfer';
+import { hasTransferWork } from '@winnode/transfer';
 import { changeHost, type Verb } from '../engine/change-host.js';
 import type { Job } from '../engine/job.js';
 import { has, type Course } from '../engine/step.js';
 import { fleetError } from '../errors.js';
 import { confirm } from '../lists.js';
-import type { Action, Change, ChangeOutcome, FileDiff, FleetResult, HostOutcome } from '../results.js';
+import type { Action, FleetResult, HostOutcome, NodeOutcome } from '../results.js';
 import { Rollout } from '../rollout/rollout.js';
 import type { Io, NodeSession } from '../session/io.js';
 import { getsCredentials } from '../steps/credentials.js';
@@ -17,14 +15,6 @@ import { versionsBefore } from '../steps/versions.js';
 import { examine } from '../survey/examine.js';
 import { isEstablished, isLive } from '../survey/found.js';
 import type { WantedNode } from '../survey/want.js';
-
-export interface NodeOutcome extends ChangeOutcome {
-  ready: boolean;
-  kubeletVersion: string | undefined;
-  plan: { features: FeaturePlan; files: TransferPlan; services: ServicePlan; changes: Change[] };
-  /** In a dry run. */
-  diffs?: FileDiff[];
-}
 
 type NodeJob = Job<WantedNode>;
 

@@ -1,19 +1,12 @@
 import { count, isWinnodeError, messageOf, resumeAfterDrop, throwIfAborted } from '@winnode/core';
-import { gather as writeBundle, type GatherHost, type HostSummary } from '@winnode/gather';
+import { gather as writeBundle, type GatherHost } from '@winnode/gather';
 import { forEachHost, impatientLogin } from '../hosts/each-host.js';
-import type { FleetResult, HostOutcome } from '../results.js';
+import type { GatherResult } from '../results.js';
 import { ioOf, type Io, type Session, type LocalInput, type NodeSession } from '../session/io.js';
 import { openNodeSession } from '../session/node-session.js';
 import { inspectIdentity, nodeNameOf } from '../survey/found.js';
 import { readStatus } from './status.js';
 import { layout } from '../survey/layout.js';
-
-export interface GatherOutcome extends HostOutcome, Pick<HostSummary, 'causes' | 'missing'> {}
-
-export interface GatherResult extends FleetResult<GatherOutcome> {
-  output: string;
-  bytes: number;
-}
 
 type Found = Pick<GatherHost, 'host' | 'hostProblem' | 'causes' | 'extra'>;
 

@@ -2,20 +2,13 @@ import { changeHost, type Verb } from '../engine/change-host.js';
 import { Job } from '../engine/job.js';
 import { fleetError } from '../errors.js';
 import { maintain as steps } from '../lists.js';
-import type { ChangeOutcome, FleetResult, HostOutcome } from '../results.js';
+import type { FleetResult, HostOutcome, MaintainOutcome } from '../results.js';
 import { Rollout } from '../rollout/rollout.js';
 import type { Io, Session } from '../session/io.js';
 import { describeReadiness } from '../steps/ready.js';
 import type { Maintained } from '../steps/script.js';
 import { findNode, inspectIdentity } from '../survey/found.js';
 import { refuseWmcoNode } from '../survey/owner.js';
-
-export interface MaintainOutcome extends ChangeOutcome {
-  /** The end of what the script printed. */
-  output?: string;
-  /** How many errors the script reported and went on from. */
-  scriptErrors?: number;
-}
 
 async function look(io: Io, script: string | undefined): Promise<Job<Maintained>> {
   const found = await findNode(io, await inspectIdentity(io).identity);

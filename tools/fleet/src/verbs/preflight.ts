@@ -2,13 +2,9 @@ import { count, resumeAfterDrop, toWinnodeError } from '@winnode/core';
 import { preflightError, type CheckResult } from '@winnode/preflight';
 import { has } from '../engine/step.js';
 import { forEachHost, impatientLogin } from '../hosts/each-host.js';
-import type { FleetResult, HostOutcome } from '../results.js';
+import type { FleetResult, PreflightOutcome } from '../results.js';
 import { ioOf, type NodeSession } from '../session/io.js';
 import { examineLeniently } from '../survey/examine.js';
-
-export interface PreflightOutcome extends HostOutcome {
-  checks: CheckResult[];
-}
 
 export function preflight(session: NodeSession): Promise<FleetResult<PreflightOutcome>> {
   return forEachHost(session, async (run): Promise<PreflightOutcome> => {

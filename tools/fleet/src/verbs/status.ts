@@ -2,26 +2,12 @@ import { ExitCode, isWinnodeError, resumeAfterDrop } from '@winnode/core';
 import { Job } from '../engine/job.js';
 import { forEachHost, impatientLogin } from '../hosts/each-host.js';
 import { join } from '../lists.js';
-import type { Change, FileDiff, FleetResult, HostOutcome } from '../results.js';
+import type { FleetResult, Health, StatusOutcome } from '../results.js';
 import { ioOf, type Io, type NodeSession } from '../session/io.js';
 import { earlierScript } from '../steps/script.js';
 import { findNode, type Found } from '../survey/found.js';
 import { refuseWmcoNode } from '../survey/owner.js';
 import { findWanted, inspectOverview, type Overview } from '../survey/want.js';
-
-export type HostState = 'Done' | 'Drifted' | 'Degraded' | 'NotJoined' | 'Unreachable';
-
-interface Health {
-  state: HostState;
-  reasons: string[];
-}
-
-export interface StatusOutcome extends HostOutcome, Health {
-  kubeletVersion?: string;
-  diffs?: FileDiff[];
-  /** What bootstrap would do. */
-  plan?: { changes: Change[] };
-}
 
 const noNode = 'the cluster has no Node for this machine';
 
