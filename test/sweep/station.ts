@@ -1,4 +1,4 @@
-// One host of the sweep, which is rebuilt for each case.
+// One host of the sweep, which is set up anew for each case.
 import type { ApiWrite } from '../lab/cluster/front.js';
 import { waitFor, type Cluster } from '../lab/cluster/index.js';
 import type { LabHost, Operation } from '../lab/index.js';
@@ -26,6 +26,7 @@ interface Watch {
   cut: Cut | undefined;
   fired: boolean;
   rebootsBefore: number;
+  payload: string;
   kill?: () => Promise<unknown>;
   /** A reboot that the cut began. */
   rebooting?: Promise<void>;
@@ -36,7 +37,10 @@ export class Station {
   transcript: string[] = [];
   readonly #kubeconfig: string;
   #watch: Watch | undefined;
-  #expected: EndState = new Map();
+  /** By the payload that a run ends with. */
+  readonly #expected = new Map<string, EndState>();
+  /** The payload of a host that is known to be right. Its next upgrade goes to the other one, which saves a join. */
+  #settledOn: string | undefined;
   #execsWhileStopping = 0;
   readonly #execNames = new Map<string, string>();
 
@@ -53,25 +57,33 @@ export class Station {
 
   /** Runs undisturbed to learn the right end state, and gives the operations. */
   async calibrate(): Promise<string[]> {
-    const { log } = await this.#run(undefined);
-    this.#expected = await endStateOf(this.cluster, this.host);
-    const left = leftovers(this.#expected);
-    if (left.length > 0) throw new Error(`An undisturbed run left ${left.join(', ')}.`);
-    return log.completed;
+    const operations: string[] = [];
+    for (let runs = this.scenario.command === 'upgrade' ? 2 : 1; runs > 0; runs--) {
+      const { log, payload } = await this.#run(undefined);
+      const state = await endStateOf(this.cluster, this.host);
+      const left = leftovers(state);
+      if (left.length > 0) throw new Error(`An undisturbed run left ${left.join(', ')}.`);
+      this.#expected.set(payload, state);
+      this.#settledOn = payload;
+      operations.push(...log.completed);
+    }
+    return operations;
   }
 
   /** Gives what went wrong, which is nothing for a case that passes. */
   async attempt(cut: Cut): Promise<string[]> {
     try {
-      const { fired } = await this.#run(cut);
+      const { fired, payload } = await this.#run(cut);
+      const expected = this.#expected.get(payload) as EndState;
       if (!fired) return ['the cut never fired'];
       let found: string[] = [];
       // Services that a late reboot stopped need a moment to start.
       const matches = async (): Promise<boolean> =>
-        (found = differences(this.#expected, await endStateOf(this.cluster, this.host))).length === 0;
+        (found = differences(expected, await endStateOf(this.cluster, this.host))).length === 0;
       await waitFor('the end state', matches, 20_000).catch((error: unknown) => {
         if (found.length === 0) throw error;
       });
+      if (found.length === 0) this.#settledOn = payload;
       return found;
     } catch (error) {
       return [(error as Error).message];
@@ -128,21 +140,32 @@ export class Station {
 
   async #run(cut: Cut | undefined): Promise<Watch> {
     const { host, cluster, runner } = this;
-    const { command, payload, joinedWith } = this.scenario;
+    const { command, payload: newer, joinedWith } = this.scenario;
+    const from = command === 'upgrade' ? this.#settledOn : undefined;
+    const payload = from === newer ? (joinedWith as string) : newer;
+    this.#settledOn = undefined;
     const log = (line: string): void => this.#note(line);
     const invocation: Invocation = { command, host, payload, kubeconfig: this.#kubeconfig, log };
     this.#watch = undefined;
     this.#execNames.clear();
-    await host.rebuild();
-    await cluster.request('DELETE', `/api/v1/nodes/${host.nodeName}`);
-    if (joinedWith) {
+    if (from === undefined) {
+      await host.rebuild();
+      await cluster.request('DELETE', `/api/v1/nodes/${host.nodeName}`);
+    }
+    if (from === undefined && joinedWith) {
       host.features.set('Containers', 'Installed');
       await runner.finish({ ...invocation, command: 'bootstrap', payload: joinedWith });
     }
 
     this.transcript = [];
     const rebootsBefore = host.entries('up').length;
-    const watch: Watch = (this.#watch = { log: new OperationLog(), cut, fired: false, rebootsBefore });
+    const watch: Watch = (this.#watch = {
+      log: new OperationLog(),
+      cut,
+      fired: false,
+      rebootsBefore,
+      payload,
+    });
     if (cut?.way === 'kill') {
       const { child, finished } = runner.spawn(invocation);
       watch.kill = () => (child.kill('SIGKILL'), finished);
