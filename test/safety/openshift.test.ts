@@ -42,6 +42,34 @@ test("two calls in one process drain one node at a time for the cluster's new pr
     expect(host.services.get('containerd').environment.join('\n')).toContain(new URL(proxy.url).host);
 });
 
+test('labels and taints come and go with no drain and no restart, although the overlay depends on the kubelet', async () => {
+  const [host] = fleet.hosts;
+  const starts = () => host.services.list().map(({ name, starts: count }) => [name, count]);
+  const marks = async () => {
+    const { metadata, spec } = await fleet.node(host);
+    return [
+      metadata.labels.team,
+      metadata.labels['node-role.kubernetes.io/web'],
+      spec.taints.map(({ key }) => key).sort(),
+    ];
+  };
+  const [before, outages] = [starts(), watchOutages(fleet)];
+  const marked = {
+    labels: { team: 'a', 'node-role.kubernetes.io/web': '' },
+    taints: ['os=Windows:NoSchedule', 'gpu:NoSchedule'],
+  };
+
+  expect((await fleet.run('bootstrap', [host], marked)).outcome).toBe('ok');
+  expect(await marks()).toEqual(['a', '', ['gpu', 'os']]);
+  expect((await fleet.run('status', [host], marked)).hosts).toMatchObject([{ state: 'Done' }]);
+  expect((await fleet.run('bootstrap', [host])).outcome).toBe('ok');
+  expect([await marks(), starts(), outages.everCordoned]).toEqual([
+    [undefined, undefined, ['os']],
+    before,
+    [],
+  ]);
+});
+
 describe('with every right but that to approve certificates', () => {
   const requests = '/apis/certificates.k8s.io/v1/certificatesigningrequests';
 
