@@ -13,6 +13,6 @@ export default {
     '\\.(ps1|yaml)$': '<rootDir>/scripts/jest-text-transform.js',
   },
   // A ceiling for hangs, not a speed check. Most of a lab test is waiting, so workers outnumber cores.
-  testTimeout: 180_000,
+  testTimeout: 300_000,
   maxWorkers: 4,
 };

@@ -55,8 +55,12 @@ export function reportFleet<Outcome extends HostOutcome>(
   const { hosts, changed } = result;
   const failed = hosts.filter(({ ok }) => !ok);
   if (!context.json && hosts.length > 1) {
-    for (const { error } of failed)
-      if (error && error.code !== 'CANCELLED') context.write('stderr', `${formatError(error)}\n`);
+    const errors = failed.flatMap(({ error }) => (error && error.code !== 'CANCELLED' ? error : []));
+    // Every host that a rollout did not reach has the same reason, and the table names them all.
+    const firstStopped = errors.find(({ code }) => code === 'ROLLOUT_STOPPED');
+    for (const error of errors)
+      if (error.code !== 'ROLLOUT_STOPPED' || error === firstStopped)
+        context.write('stderr', `${formatError(error)}\n`);
   }
   const sections = hosts.flatMap((host) => {
     const lines = details(host);
