@@ -2,7 +2,10 @@ export default {
   roots: ['tools', 'test'],
   testMatch: ['**/*.test.ts'],
   // Each of these has a command of its own, such as `npm run test:safety`.
-  testPathIgnorePatterns: ['/node_modules/', '<rootDir>/test/(?:compat/lab|packages|safety|wine)/'],
+  testPathIgnorePatterns: [
+    '/node_modules/',
+    '<rootDir>/test/(?:compat/lab|network|packages|safety|upstream|wine)/',
+  ],
   modulePathIgnorePatterns: ['/dist/'],
   testEnvironmentOptions: { customExportConditions: ['@winnode/source', 'node', 'node-addons'] },
   extensionsToTreatAsEsm: ['.ts', '.ps1', '.yaml'],
