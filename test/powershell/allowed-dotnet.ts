@@ -39,6 +39,7 @@ export const types: Record<string, string> = {
   'IO.Stream': '',
   long: '',
   'Management.Automation.CommandNotFoundException': '',
+  'Management.Automation.ErrorRecord': '',
   Math: 'Max/2 Min/2',
   'Microsoft.VisualBasic.FileIO.FileSystem': 'MoveFile/3',
   'Microsoft.Win32.Registry': 'LocalMachine',

@@ -1,25 +1,23 @@
 import { runTool, runTools, type Tool } from '@winnode/core/cli';
+import { tool as bootstrap } from '@winnode/bootstrap/command';
+import { tool as connect } from '@winnode/connect/command';
+import { tool as feature } from '@winnode/feature/command';
+import { tool as ignition } from '@winnode/ignition/command';
+import { tool as kubeconfig } from '@winnode/kubeconfig/command';
+import { tool as node } from '@winnode/node/command';
+import { tool as payload } from '@winnode/payload/command';
+import { tool as render } from '@winnode/render/command';
+import { tool as service } from '@winnode/service/command';
+import { tool as transfer } from '@winnode/transfer/command';
 import manifest from '../package.json' with { type: 'json' };
 import { completionRequest } from './completion-scripts.js';
 import { complete, completionTool } from './completion.js';
 
 // Only declarations load here, in the order of the overview. A tool's library loads when it runs.
-const loaders: readonly (() => Promise<{ tool: Tool }>)[] = [
-  () => import('@winnode/bootstrap/command'),
-  () => import('@winnode/connect/command'),
-  () => import('@winnode/transfer/command'),
-  () => import('@winnode/feature/command'),
-  () => import('@winnode/kubeconfig/command'),
-  () => import('@winnode/service/command'),
-  () => import('@winnode/ignition/command'),
-  () => import('@winnode/render/command'),
-  () => import('@winnode/node/command'),
-  () => import('@winnode/payload/command'),
-];
+const own = [bootstrap, connect, transfer, feature, kubeconfig, service, ignition, render, node, payload];
 
-export async function loadTools(): Promise<Tool[]> {
-  const tools = await Promise.all(loaders.map(async (load) => (await load()).tool));
-  return [...tools, completionTool(tools)];
+export function loadTools(): Promise<Tool[]> {
+  return Promise.resolve([...own, completionTool(own)]);
 }
 
 /** The bin `winnode`. */
