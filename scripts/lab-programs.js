@@ -26,11 +26,15 @@ const needs = {
   powershell: { programs: { pwsh: '--version' }, from: '7.4' },
   etcd: { programs: { etcd: '--version' }, from: '3.4' },
   [`kubernetes-server=${kubernetes}`]: {
-    programs: { 'kube-apiserver': '--version', 'kube-controller-manager': '--version' },
+    programs: {
+      'kube-apiserver': '--version',
+      'kube-controller-manager': '--version',
+      'kube-scheduler': '--version',
+    },
     ...kubernetesVersion,
   },
   [`kubernetes-node=${kubernetes}`]: {
-    programs: { kubelet: '--version', kubeadm: 'version --output short' },
+    programs: { kubelet: '--version', 'kube-proxy': '--version', kubeadm: 'version --output short' },
     ...kubernetesVersion,
   },
   [`kubernetes-client=${kubernetes}`]: { programs: { kubectl: 'version --client' }, ...kubernetesVersion },

@@ -1,4 +1,4 @@
-// The real etcd, kube-apiserver and kube-controller-manager.
+// The real etcd, kube-apiserver, kube-controller-manager and kube-scheduler.
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { ApiClient } from './api-client.js';
@@ -161,6 +161,7 @@ async function startOnce(options: ControlPlaneOptions): Promise<ControlPlane> {
       'kube-api-burst': 500,
       profiling: false,
     });
+    start('kube-scheduler', { kubeconfig, 'secure-port': 0, 'leader-elect': false, profiling: false });
   } catch (error) {
     await stop();
     throw error;

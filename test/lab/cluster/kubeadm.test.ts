@@ -191,6 +191,33 @@ describe('a stand-in kubelet', () => {
     }
   });
 
+  test('gets pods from the scheduler, and starts only those whose runtime containerd has', async () => {
+    prepare('scheduled');
+    startKubelet();
+    const scheduling = {
+      nodeSelector: {
+        'kubernetes.io/hostname': 'scheduled',
+        'node.kubernetes.io/windows-build': '10.0.20348',
+      },
+      tolerations: [{ key: 'os', value: 'Windows', effect: 'NoSchedule' }],
+    };
+    async function outcome(name: string) {
+      const metadata = { name };
+      const containers = [{ name, image: 'nanoserver:ltsc2022' }];
+      await cluster.apply([
+        { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', metadata, handler: name, scheduling },
+      ]);
+      const pods = '/api/v1/namespaces/default/pods';
+      await cluster.request('POST', pods, { metadata, spec: { runtimeClassName: name, containers } });
+      return waitFor(
+        name,
+        async () => (await cluster.get(`${pods}/${name}`)).status.containerStatuses?.[0].state,
+      );
+    }
+    expect(await outcome('runhcs-wcow-process')).toHaveProperty('running');
+    expect(await outcome('runc')).toEqual({ waiting: { reason: 'ContainerCreating' } });
+  });
+
   test('plays pods', async () => {
     prepare('pods');
     startKubelet();

@@ -11,6 +11,8 @@ export interface ContainerRuntime {
   cniConfDir: string;
   cniBinDirs: string[];
   sandboxImage: string;
+  /** The runtimes that a RuntimeClass may name. */
+  handlers: string[];
   servesCri: boolean;
 }
 
@@ -52,6 +54,13 @@ function readConfig(drive: Drive, path: string | undefined, version: string): Js
   return config;
 }
 
+/** In 1.x a table of runtimes replaces the built-in ones, and later it adds to them. */
+function runtimeHandlers(configured: object | undefined, version: string): string[] {
+  const builtIn =
+    configured && /^v?1\./.test(version) ? [] : ['runhcs-wcow-process', 'runhcs-wcow-hypervisor'];
+  return [...builtIn, ...Object.keys(configured ?? {})];
+}
+
 /** Each config version keeps these settings under its own plugin names, and ignores the others'. */
 function describeRuntime(config: Json, version: string): ContainerRuntime {
   const plugins = config.plugins ?? {};
@@ -66,6 +75,7 @@ function describeRuntime(config: Json, version: string): ContainerRuntime {
     cniConfDir: cri.cni?.conf_dir ?? `${home}\\cni\\conf`,
     cniBinDirs: cri.cni?.bin_dirs ?? [cri.cni?.bin_dir || `${home}\\cni\\bin`],
     sandboxImage: sandboxImage ?? 'registry.k8s.io/pause:3.8',
+    handlers: runtimeHandlers(cri.containerd?.runtimes, version),
     servesCri: !config.disabled_plugins?.some((name: string) => /(^|\.)cri($|\.)/.test(name)),
   };
 }

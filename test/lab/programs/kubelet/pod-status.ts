@@ -21,7 +21,7 @@ function canGet({ process }: Kubelet, image: string): boolean {
   return !process.machine.hasFault('image-pull-fails') || image in imagesIn(process.machine, 'k8s.io');
 }
 
-function whyWaiting(kubelet: Kubelet, pod: Json, image: string): Waiting | undefined {
+function whyWaiting(kubelet: Kubelet, pod: Json, image: string, handler?: string): Waiting | undefined {
   const { process, settings, drive, broken } = kubelet;
   const runtime = runtimeOf(kubelet);
   const lacksResolvConf = !['', 'Host'].includes(settings.resolvConf) && !drive.isFile(settings.resolvConf);
@@ -29,6 +29,7 @@ function whyWaiting(kubelet: Kubelet, pod: Json, image: string): Waiting | undef
   if (!runtime || broken || lacksNetwork || lacksResolvConf || !canGet(kubelet, runtime.sandboxImage)) {
     return { reason: 'ContainerCreating' };
   }
+  if (handler && !runtime.handlers.includes(handler)) return { reason: 'ContainerCreating' };
   const failure = (cause: string): Waiting => ({
     reason: 'ErrImagePull',
     message: `failed to pull and unpack image "${image}": ${cause}`,
@@ -50,7 +51,7 @@ function whyFailing({ process: { machine }, settings, isOpenShift }: Kubelet): s
   return undefined;
 }
 
-export function podStatus(kubelet: Kubelet, pod: Json): Json {
+export function podStatus(kubelet: Kubelet, pod: Json, handler?: string): Json {
   const now = new Date().toISOString().replace(/\.\d+/, '');
   const failure = whyFailing(kubelet);
   const outcome = failure
@@ -58,7 +59,7 @@ export function podStatus(kubelet: Kubelet, pod: Json): Json {
     : { exitCode: 0, reason: 'Completed' };
   const runsToAnEnd = pod.spec.restartPolicy === 'Never';
   const containerStatuses = pod.spec.containers.map(({ name, image }: Json) => {
-    const waiting = whyWaiting(kubelet, pod, image);
+    const waiting = whyWaiting(kubelet, pod, image, handler);
     const started = runsToAnEnd
       ? { terminated: { ...outcome, startedAt: now, finishedAt: now } }
       : { running: { startedAt: now } };

@@ -58,6 +58,12 @@ export class Pods {
     this.busy.delete(uid);
   }
 
+  private async handlerOf({ spec: { runtimeClassName: name } }: Json): Promise<string | undefined> {
+    return (
+      name && (await this.kubelet.api.call('GET', `/apis/node.k8s.io/v1/runtimeclasses/${name}`)).handler
+    );
+  }
+
   private async act(pod: Json): Promise<void> {
     const { namespace, name, uid, deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
     const path = `/api/v1/namespaces/${namespace}/pods/${name}`;
@@ -69,7 +75,7 @@ export class Pods {
       return;
     }
     if (/Succeeded|Failed/.test(pod.status.phase)) return;
-    const status = podStatus(this.kubelet, pod);
+    const status = podStatus(this.kubelet, pod, await this.handlerOf(pod));
     // Containers that run already do not need the network plugin or a registry again.
     if (pod.status.phase === 'Running' && status.phase === 'Pending') return;
     if (summary(status) !== summary(pod.status))
