@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
-import { mkdir, mkdtemp, readdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
+import { gather as gatherFleet } from '@winnode/bootstrap';
 import { connect } from '@winnode/connect';
 import { gather } from '@winnode/gather';
 import { openCluster } from '@winnode/node';
@@ -20,6 +21,8 @@ const planted = {
   knownToCaller: 'ssh-sesame',
   podVariable: 'pod-sesame',
   utf16: 'wide-sesame',
+  loginOnHost: 'host-registry-sesame',
+  loginInConfig: 'config-registry-sesame',
 };
 const longName = `${'l'.repeat(96)}.log`;
 let lab, machine, host, cluster, target;
@@ -30,10 +33,10 @@ async function put(path, content) {
 }
 
 /** Gathers, and unpacks with the system's tar. */
-async function bundle(options) {
+async function bundle(options, write = gather) {
   const folder = await mkdtemp(join(lab.dir, 'bundle-'));
   const output = join(folder, 'out.tar.gz');
-  const result = await gather({ output, secrets: [planted.knownToCaller], ...options });
+  const result = await write({ output, secrets: [planted.knownToCaller], ...options });
   await promisify(execFile)('tar', ['-xzf', output, '-C', folder]);
   const root = join(folder, 'winnode-gather');
   const files = {};
@@ -197,4 +200,23 @@ test('refuses an output that cannot be written before it reads anything', async 
   await expect(
     gather({ output: join(lab.dir, 'absent', 'x.tar.gz'), hosts: [target] }),
   ).rejects.toMatchObject({ exitCode: 2 });
+});
+
+test("the command masks the pull secret's passwords, the host's own and the config's", async () => {
+  const dockerConfig = (password) =>
+    JSON.stringify({ auths: { 'r.test': { auth: btoa(`me:${password}`) } } });
+  const [secret, log] = ['C:\\.docker\\config.json', 'C:\\var\\log\\containerd\\containerd.log'];
+  await put(secret, dockerConfig(planted.loginOnHost));
+  await put(log, `refused ${planted.loginOnHost}, then ${planted.loginInConfig}`);
+  const options = {
+    hosts: [machine.target],
+    ssh: { ...machine.login, sshConfig: 'none' },
+    kubeconfig: { path: lab.kubeconfig },
+    settings: { pullSecret: { content: dockerConfig(planted.loginInConfig) } },
+  };
+  const { files, leaked } = await bundle(options, gatherFleet).finally(() =>
+    Promise.all([secret, log].map((path) => rm(machine.localPath(path)))),
+  );
+  expect(Object.values(files)).toContain('refused [redacted], then [redacted]');
+  expect(leaked).toEqual([]);
 });

@@ -1,10 +1,14 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { connect } from '@winnode/connect';
 import type { Host } from '@winnode/core';
 import { startLab, type Lab, type LabHost } from '../lab/index.js';
+import { Relay } from '../openssh/relay.js';
 import { waitFor } from '../openssh/sshd.js';
 
 const bin = fileURLToPath(new URL('../../tools/connect/bin/winnode-exec.js', import.meta.url));
@@ -104,6 +108,41 @@ describe.each(['cmd', 'powershell'] as const)('with %s as the login shell', (she
         stdout: expect.stringContaining('exit 9'),
       });
       expect(machine.entries('login')).toHaveLength(logins);
+    });
+
+    describe('with a reader that stalls', () => {
+      const total = 32 * 2 ** 20;
+      let relay: Relay;
+      beforeAll(async () => void (relay = await Relay.start(machine.port)));
+      afterAll(() => relay.stop());
+
+      /** Leaves the command's output unread until the host sends no more of it. */
+      async function stall() {
+        const script = "$part = 'x' * 1MB; 1..32 | % { [Console]::Out.Write($part) }; exit 7";
+        const login = ['-F', 'none', '-i', lab.identity, '--known-hosts', join(lab.dir, 'relay_hosts')];
+        const words = [bin, `Administrator@127.0.0.1:${relay.port}`, ...login, '--', script];
+        relay.bytesFromServer = 0;
+        const child = spawn(process.execPath, words, { env: { HOME: lab.dir } });
+        const exited = once(child, 'close');
+        await waitFor(() => relay.bytesFromServer > 2 ** 20);
+        let taken = 0;
+        for (; taken < relay.bytesFromServer; await delay(1000)) taken = relay.bytesFromServer;
+        return { child, exited, taken };
+      }
+
+      test('the output stays on the host, and none of it is lost', async () => {
+        const { child, exited, taken } = await stall();
+        let bytes = 0;
+        child.stdout.on('data', (chunk) => (bytes += chunk.length));
+        expect([await exited, bytes]).toEqual([[7, null], total]);
+        expect(taken).toBeLessThan(total / 4);
+      });
+
+      test('the script is followed to its end once the reader has left', async () => {
+        const { child, exited } = await stall();
+        child.stdout.destroy();
+        expect(await exited).toEqual([7, null]);
+      });
     });
 
     test('a script is not run again after a drop', async () => {

@@ -8,6 +8,7 @@ export class Relay {
   upstreamPort: number;
   port = 0;
   accepted = 0;
+  bytesFromServer = 0;
   readonly #pairs = new Set<{ client: Socket; server?: Socket }>();
   readonly #listener = createServer({ noDelay: true }, (client) => this.#accept(client));
 
@@ -57,6 +58,7 @@ export class Relay {
       server?.destroy();
     });
     server?.on('error', () => client.destroy());
+    server?.on('data', ({ length }: Buffer) => (this.bytesFromServer += length));
     if (server) client.pipe(server).pipe(client);
     else client.resume();
     if (this.mode === 'closing') client.end('Exceeded MaxStartups\r\n');

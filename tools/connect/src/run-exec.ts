@@ -70,6 +70,7 @@ export async function runExec(
         signal: context.signal,
         onStdout: context.json ? stdout.add : (chunk) => context.write('stdout', chunk),
         onStderr: context.json ? stderr.add : (chunk) => context.write('stderr', chunk),
+        backlog: context.backlog,
       })
       .catch((cause: unknown) => Promise.reject(Object.assign(forUserScript(cause), { step: 'exec' }))),
   );

@@ -7,6 +7,14 @@ export * from './parts/host.js';
 export * from './parts/http.js';
 export * from './parts/input.js';
 export * from './redact.js';
+export {
+  holdsUrlPassword,
+  isCredentialFile,
+  isSecretField,
+  secretMask,
+  secretsInConfig,
+  secretsOfVariable,
+} from './secrets.js';
 export * from './units.js';
 export * from './waiting.js';
 export * from './windows/command-line.js';

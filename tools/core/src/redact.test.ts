@@ -19,3 +19,12 @@ test('masks known values and disarms control characters', () => {
   expect(redact('a hunter2 b', ['hunter2', ''])).toBe('a [redacted] b');
   expect(printable('a\x1b[2J\r\nb\t')).toBe('a?[2J\nb\t');
 });
+
+test('masks a known value in the forms that logs give it', () => {
+  const forms = ['p@ss "1"', 'p%40ss%20%221%22', 'p@ss \\"1\\"', btoa('p@ss "1"')];
+  expect(redact(forms.join('|'), [forms[0]])).toBe(forms.map(() => '[redacted]').join('|'));
+});
+
+test('disarms the characters that reorder or break a line', () => {
+  expect(printable('a\u202eb\u2066c\u2028d \u05d0')).toBe('a?b?c?d \u05d0');
+});

@@ -1,29 +1,34 @@
-const mask = '[redacted]';
+import { certainShapes, formsOf, likelyShapes, secretMask } from './secrets.js';
 
-// Every quantifier that can backtrack is bounded, as these also run over megabytes of log text.
-const secretShapes: readonly (readonly [RegExp, string])[] = [
-  [/-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|$)/g, mask],
-  // A bootstrap token's id is public and helps to find its Secret. A host name can look the same up to its next dot.
-  [/(?<![\w.-])([a-z0-9]{6})\.[a-z0-9]{16}(?![\w-]|\.\w)/g, `$1.${mask}`],
-  [/\beyJ[\w-]{8,4096}\.[\w-]{8,16384}\.[\w-]*/g, mask],
-  [/\bsha256~[\w-]{20,}/g, mask],
-  [/(:\/\/[^\s/:@]{0,256}:)[^\s/]{1,1024}@/g, `$1${mask}@`],
-  [/\b(Bearer|Basic) (?![a-z]+\b(?![+/=._~-]\S))[\w+/=.~-]{8,}/g, `$1 ${mask}`],
-  [
-    /((?:^|[{,"'])[ \t]{0,64}(?:token|password|client-key-data|auth|identitytoken)\\?["']?[ \t]{0,8}[:=][ \t]{0,8}\\?["']?)[^\s"',\\]+/gim,
-    `$1${mask}`,
-  ],
-];
+// A shorter value would mask ordinary words all over a log, and so give itself away.
+const shortestSharedSecret = 5;
+
+function maskShapes(text: string, shapes: typeof certainShapes): string {
+  return shapes.reduce((result, [shape, replacement]) => result.replace(shape, replacement), text);
+}
 
 /** Masks the given secrets, and anything shaped like a token, key or password. */
 export function redact(text: string, secrets: readonly string[] = []): string {
-  let result = text;
-  for (const secret of secrets) if (secret !== '') result = result.replaceAll(secret, mask);
-  for (const [shape, replacement] of secretShapes) result = result.replace(shape, replacement);
-  return result;
+  const forms = [...new Set(secrets.flatMap(formsOf))].filter(Boolean).sort((a, b) => b.length - a.length);
+  return maskShapes(
+    forms.reduce((result, form) => result.replaceAll(form, secretMask), text),
+    certainShapes,
+  );
 }
 
-/** Keeps text from a host or server from steering the terminal. */
+/** For text that is handed to strangers, where masking too much is the lesser harm. */
+export function redactForSharing(text: string, secrets: readonly string[] = []): string {
+  const known = secrets.filter(({ length }) => length >= shortestSharedSecret);
+  // UTF-16 that was read as UTF-8 has a zero between its letters, which would hide every secret from a search.
+  return maskShapes(redact(text.replaceAll('\0', ''), known), likelyShapes);
+}
+
+/** Keeps text from a host or server from steering the terminal, or reordering what it shows. */
 export function printable(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(/(?![\n\t])\p{Cc}/gu, '?');
+  return text.replaceAll('\r\n', '\n').replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, '?');
+}
+
+/** For a name or a table's cell, which must not pass for a further line or column either. */
+export function printableLine(text: string): string {
+  return printable(text).replace(/[\n\t]/g, '?');
 }

@@ -16,14 +16,28 @@ export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw abortError(signal);
 }
 
+const relays = new WeakMap<AbortSignal, { listeners: Set<() => void>; relay: () => void }>();
+
+/** Gives the function that stops listening. All calls share one listener, as Node warns of many on a caller's signal. */
+function onAbort(signal: AbortSignal, listener: () => void): () => void {
+  const own = new Set<() => void>();
+  const shared = relays.get(signal) ?? { listeners: own, relay: () => own.forEach((each) => each()) };
+  relays.set(signal, shared);
+  if (shared.listeners.size === 0) signal.addEventListener('abort', shared.relay);
+  shared.listeners.add(listener);
+  return () => {
+    shared.listeners.delete(listener);
+    if (shared.listeners.size === 0) signal.removeEventListener('abort', shared.relay);
+  };
+}
+
 /** Stops waiting for `work` when the signal aborts. The work itself goes on. */
 export function raceAbort<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
   if (!signal) return work;
   return new Promise((resolve, reject) => {
-    const onAbort = (): void => reject(abortError(signal));
-    if (signal.aborted) onAbort();
-    else signal.addEventListener('abort', onAbort, { once: true });
-    work.finally(() => signal.removeEventListener('abort', onAbort)).then(resolve, reject);
+    const giveUp = (): void => reject(abortError(signal));
+    if (signal.aborted) giveUp();
+    work.finally(onAbort(signal, giveUp)).then(resolve, reject);
   });
 }
 
@@ -55,8 +69,7 @@ export async function withDeadline<Result>(
   throwIfAborted(signal);
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
-  const follow = (): void => controller.abort(signal?.reason);
-  signal?.addEventListener('abort', follow, { once: true });
+  const stopFollowing = signal && onAbort(signal, () => controller.abort(signal.reason));
   const expire = (limit: number): void =>
     controller.abort(coreError('TIMEOUT', `${what} did not finish within ${formatDuration(limit)}.`));
   const timer = timeoutMs === undefined ? undefined : setTimeout(expire, timeoutMs, timeoutMs);
@@ -64,7 +77,7 @@ export async function withDeadline<Result>(
     return await work(controller.signal);
   } finally {
     clearTimeout(timer);
-    signal?.removeEventListener('abort', follow);
+    stopFollowing?.();
     controller.abort();
   }
 }

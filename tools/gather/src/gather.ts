@@ -70,7 +70,12 @@ function checkedHost(target: GatherHost): GatherHost {
   const normalized = (paths: readonly string[] = []): string[] => [
     ...new Set(paths.map((path) => normalizeWindowsPath(path))),
   ];
-  return { ...target, files: normalized(target.files), logFolders: normalized(target.logFolders) };
+  return {
+    ...target,
+    files: normalized(target.files),
+    logFolders: normalized(target.logFolders),
+    secretFiles: normalized(target.secretFiles),
+  };
 }
 
 async function checkOutput(output: string): Promise<void> {

@@ -1,6 +1,5 @@
-import { formatBytes, isWinnodeError, type Host } from '@winnode/core';
+import { formatBytes, isCredentialFile, isWinnodeError, type Host } from '@winnode/core';
 import { archiveName, type Collection } from './collection.js';
-import { isCredentialFile } from './mask.js';
 
 export type HostReader = <Result>(name: string, args?: Record<string, unknown>) => Promise<Result>;
 

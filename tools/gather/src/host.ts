@@ -1,8 +1,8 @@
-import { resumeAfterDrop, type Host } from '@winnode/core';
+import { resumeAfterDrop, secretsInConfig, type Host } from '@winnode/core';
 import featureScript from '../../../powershell/feature/feature-state.ps1';
 import gatherScript from '../../../powershell/gather/gather.ps1';
 import type { Collection } from './collection.js';
-import { collectFiles, type HostReader } from './host-files.js';
+import { collectFiles, maxFileBytes, type HostReader } from './host-files.js';
 import { maskEnvironment } from './mask.js';
 
 export interface HostSelection {
@@ -10,6 +10,8 @@ export interface HostSelection {
   /** Text files, by their full Windows paths. */
   files?: readonly string[];
   logFolders?: readonly string[];
+  /** Configs that hold credentials. They are read only to mask those elsewhere. */
+  secretFiles?: readonly string[];
 }
 
 export interface GatheredService {
@@ -62,7 +64,7 @@ async function readHns(read: HostReader): Promise<object> {
 export async function collectHost(
   into: Collection,
   host: Host,
-  { serviceNames, files = [], logFolders = [] }: HostSelection,
+  { serviceNames, files = [], logFolders = [], secretFiles = [] }: HostSelection,
   signal: AbortSignal,
 ): Promise<HostFindings> {
   const read: HostReader = (name, args) =>
@@ -90,6 +92,14 @@ export async function collectHost(
     read<GatheredFeatures>('Get-FeatureState', { Names: ['Containers'] }),
   );
   const hns = into.addJson('hns.json', 'The HNS networks', () => readHns(read));
-  await Promise.all([services, features, hns, ...texts, ...events]);
+  const secrets = secretFiles.map((path) =>
+    into.attempt(`The secrets in ${path}, which may thus be unmasked`, async () => {
+      const bytes = await resumeAfterDrop(host, { signal }, () =>
+        host.files.read(path, { maxBytes: maxFileBytes, signal }),
+      );
+      into.secrets.push(...secretsInConfig(bytes?.toString() ?? ''));
+    }),
+  );
+  await Promise.all([services, features, hns, ...texts, ...events, ...secrets]);
   return { services: await services, features: await features };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { createMasker, isCredentialFile, maskEnvironment } from './mask.js';
+import { createMasker, maskEnvironment } from './mask.js';
 
 const mask = createMasker([]);
 
@@ -37,13 +37,4 @@ test("a service's secrets are masked in every form, wherever they appear", () =>
   expect(shown).toEqual(['HTTPS_PROXY=http://[redacted]@proxy:3128', 'NO_PROXY=.svc', 'X=[redacted]']);
   const forms = ['p%40ss/word', 'p@ss/word', 'p%40ss%2Fword', btoa('me:p@ss/word'), 'opaque'];
   expect(forms.map((form) => createMasker(secrets).text(form))).toEqual(forms.map(() => '[redacted]'));
-});
-
-test.each([
-  ['C:\\var\\lib\\kubelet\\PKI\\anything', true],
-  ['C:\\k\\bootstrap-kubeconfig', true],
-  ['C:\\var\\lib\\kubelet\\config.json', true],
-  ['C:\\k\\kubelet.conf', false],
-])('%s holds credentials: %s', (path, expected) => {
-  expect(isCredentialFile(path)).toBe(expected);
 });

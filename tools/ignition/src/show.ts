@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { coreError, printable, sha256 } from '@winnode/core';
+import { coreError, printableLine, sha256 } from '@winnode/core';
 import { formatTable, type CommandResult } from '@winnode/core/cli';
 import { kubeletArguments } from './kubelet.js';
 import { ignitionSourceFrom, resolveIgnition, type Ignition, type IgnitionOptions } from './resolve.js';
@@ -34,14 +34,14 @@ function showFile(path: string, bytes: Buffer): CommandResult {
 
 function showArguments(flags: Record<string, string>): CommandResult {
   const lines = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-  return { changed: false, data: { kubeletArguments: flags }, text: printable(lines.join('\n')) };
+  return { changed: false, data: { kubeletArguments: flags }, text: lines.map(printableLine).join('\n') };
 }
 
 function showListing({ version, files, units }: Ignition): CommandResult {
   const rows = files.map(({ path, mode, scheme }) => [
     mode?.toString(8).padStart(4, '0') ?? '-',
     scheme,
-    printable(path),
+    path,
   ]);
   return {
     changed: false,

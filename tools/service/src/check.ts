@@ -1,6 +1,5 @@
-import { coreError, normalizeWindowsPath, type ServiceDefinition } from '@winnode/core';
+import { coreError, holdsUrlPassword, normalizeWindowsPath, type ServiceDefinition } from '@winnode/core';
 import { serviceCommandLine } from './command-line.js';
-import { holdsUrlPassword } from './secrets.js';
 
 const limits = {
   services: 100,

@@ -4,10 +4,10 @@ import {
   isWinnodeError,
   printable,
   redact,
+  secretsOfVariable,
   type WinnodeError,
 } from '@winnode/core';
 import { errorCatalog, serviceError, type ServiceErrorCode } from './errors.js';
-import { secretsOf } from './secrets.js';
 
 const logLinesShown = 12;
 const longestLogLine = 400;
@@ -84,8 +84,12 @@ function sentenceFor(facts: FailureFacts, waitMs: number): string {
 
 function logEnding({ logFile, log, environment = [] }: FailureFacts): string {
   if (!logFile) return '';
+  const secrets = environment.flatMap((entry) => {
+    const [name = '', value = ''] = entry.split(/=(.*)/s);
+    return secretsOfVariable(name, value);
+  });
   // Masked before it is cut, as half a secret would no longer be recognised.
-  const lines = printable(redact(log ?? '', secretsOf(environment)))
+  const lines = printable(redact(log ?? '', secrets))
     .split('\n')
     .filter((line) => line.trim() !== '')
     .slice(-logLinesShown)

@@ -3,8 +3,8 @@ import { checkServiceDefinitions } from './check.js';
 import { serviceCommandLine } from './command-line.js';
 import { readEnvFile } from './definition-flags.js';
 import { describeFailure } from './failures.js';
-import { isSecretVariable } from './secrets.js';
 import { readServiceFile } from './service-file.js';
+import { wantedService } from './wanted.js';
 
 const agent = { name: 'agent', exe: 'C:\\k\\agent.exe' };
 const utf16 = (text) => ({ content: Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`, 'utf16le') });
@@ -85,7 +85,7 @@ describe('secrets', () => {
     ['HTTPS_PROXY', 'http://proxy:3128', false],
     ['NO_PROXY', '.svc,10.0.0.0/8', false],
   ])('%s=%s: %s', (name, value, secret) => {
-    expect(isSecretVariable(name, value)).toBe(secret);
+    expect(wantedService({ ...agent, env: { [name]: value } }).secret).toBe(secret);
   });
 
   test('a failure shows the end of the log without them', () => {

@@ -1,8 +1,13 @@
-import { normalizeWindowsPath, sha256, windowsPathKey, type ServiceDefinition } from '@winnode/core';
+import {
+  normalizeWindowsPath,
+  secretsOfVariable,
+  sha256,
+  windowsPathKey,
+  type ServiceDefinition,
+} from '@winnode/core';
 import { serviceKey } from './check.js';
 import { serviceCommandLine } from './command-line.js';
 import { defaultRestartAfterMs, recoveryFor, type Recovery } from './recovery.js';
-import { isSecretVariable } from './secrets.js';
 
 /** SHA256 by Windows path, in any letter case. */
 export type FileHashes = Readonly<Record<string, string>>;
@@ -56,7 +61,7 @@ export function wantedService(definition: ServiceDefinition): WantedService {
     dependsOn: uniqueBy(definition.dependsOn ?? [], serviceKey),
     description: definition.description ?? '',
     entries: variables.map(([name, value]) => `${name}=${value}`),
-    secret: variables.some(([name, value]) => isSecretVariable(name, value)),
+    secret: variables.some(([name, value]) => secretsOfVariable(name, value).length > 0),
     recovery: recoveryFor(definition.restartAfterMs ?? defaultRestartAfterMs),
     ports: [...new Set(definition.allowPorts)].sort((left, right) => left - right).map(String),
     logFile: definition.logFile === undefined ? '' : normalizeWindowsPath(definition.logFile),

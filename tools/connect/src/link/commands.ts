@@ -89,12 +89,22 @@ export class Commands {
     }
   }
 
-  #follow(channel: ClientChannel, { onStdout, onStderr, signal }: OutputHandlers): Promise<number> {
+  #follow(channel: ClientChannel, { onStdout, onStderr, backlog, signal }: OutputHandlers): Promise<number> {
+    // A paused channel gives the server no more room to send. The link's keepalives go on.
+    const streams = [channel, channel.stderr];
+    const holdBack = (wait: Promise<unknown> | undefined): void => {
+      if (!wait) return;
+      const resume = (): void => streams.forEach((stream) => stream.resume());
+      streams.forEach((stream) => stream.pause());
+      raceAbort(wait, signal).then(resume, resume);
+    };
     const closed = this.#link.request<number>(undefined, (resolve, reject) => {
       // An error that escaped into ssh2's parser would end the whole connection.
       const pass = (handler: typeof onStdout) => (chunk: Buffer) => {
         try {
-          if (!signal?.aborted) handler?.(chunk);
+          if (signal?.aborted) return;
+          handler?.(chunk);
+          holdBack(backlog?.());
         } catch (error) {
           reject(toWinnodeError(error));
         }

@@ -68,6 +68,8 @@ export interface CommandContext {
   readonly argv: readonly string[];
   /** Streams to the terminal, clear of the progress lines. With --json, stdout is for the result alone. */
   readonly write: (stream: 'stdout' | 'stderr', chunk: string | Uint8Array) => void;
+  /** For `Host.exec`, so that what `write` streams does not pile up in memory. */
+  readonly backlog?: () => Promise<unknown> | undefined;
   /** Asks without echo. Undefined where there is no terminal. */
   readonly askSecret: ((question: string) => Promise<string>) | undefined;
   /** Throws NOT_CONFIRMED unless the user agrees or gave --yes. */

@@ -7,7 +7,7 @@ import { createLogger } from './logger.js';
 import { parseInvocation, type Program } from './parse.js';
 import { ProgressBoard } from './progress.js';
 import { formatError } from './report.js';
-import { surviveStreamErrors } from './streams.js';
+import { outputBacklog, surviveStreamErrors } from './streams.js';
 import { Terminal } from './terminal.js';
 
 interface Run {
@@ -51,6 +51,7 @@ async function execute({ command, args, rest, argv }: Run, terminal: Terminal): 
       if (line) logger.info(line);
     },
     write: (stream, chunk) => terminal.write(stream, chunk),
+    backlog: outputBacklog,
     askSecret: terminal.interactive ? (question) => ask(question, true) : undefined,
     confirm: async (question) => {
       if (args.yes) return;

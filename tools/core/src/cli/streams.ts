@@ -34,3 +34,12 @@ export function writeStream(stream: 'stdout' | 'stderr', chunk: string | Uint8Ar
     if (stream === 'stdout') noteStdoutFailure(error);
   }
 }
+
+/** Settles once a slow reader has taken what was written, or has left. Undefined if no reader is behind. */
+export function outputBacklog(): Promise<unknown> | undefined {
+  const full = [process.stdout, process.stderr].find(
+    (stream) => stream.writableLength > stream.writableHighWaterMark,
+  );
+  // A write's callback comes after a failure too, which a drain event does not.
+  return full && new Promise((resolve) => full.write('', resolve));
+}

@@ -1,5 +1,8 @@
-/** Left-aligned columns, two spaces apart. */
-export function formatTable(rows: readonly (readonly string[])[]): string {
+import { printableLine } from '../redact.js';
+
+/** Left-aligned columns, two spaces apart. Each row is one line, whatever its cells hold. */
+export function formatTable(given: readonly (readonly string[])[]): string {
+  const rows = given.map((row) => row.map(printableLine));
   const widths: number[] = [];
   for (const row of rows)
     row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));

@@ -106,6 +106,7 @@ async function launch(
 
   const status = await transport.run(command, {
     signal: batch.signal,
+    backlog: batch.backlog,
     onStderr: (chunk) => stderr.push(chunk),
     onStdout: (chunk) => {
       // Thrown from here, an error would escape into the socket's event handler.

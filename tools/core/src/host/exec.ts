@@ -10,7 +10,7 @@ export async function execUserScript(
   transport: Transport,
   folder: WorkFolder,
   script: string,
-  { timeoutMs, signal: parent, onStdout, onStderr }: ExecOptions,
+  { timeoutMs, signal: parent, onStdout, onStderr, backlog }: ExecOptions,
 ): Promise<number> {
   // winnode cannot tell what a user's script holds, so it stays off the command line.
   const call = { scripts: [execScript], function: 'Invoke-UserScript', args: { Text: script }, secret: true };
@@ -22,6 +22,7 @@ export async function execUserScript(
         signal,
         onStdout,
         onStderr,
+        backlog,
         onReply: (_, received) => (reply = received),
       }),
     );

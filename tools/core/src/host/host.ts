@@ -35,6 +35,8 @@ export interface HostFiles {
 export interface OutputHandlers extends Cancellable {
   onStdout?: (chunk: Buffer) => void;
   onStderr?: (chunk: Buffer) => void;
+  /** Asked after each chunk. Until its promise settles no more output is taken, so the command has to wait. */
+  backlog?: () => Promise<unknown> | undefined;
 }
 
 /**

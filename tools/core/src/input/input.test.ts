@@ -72,3 +72,32 @@ test('validation names every wrong field', () => {
     /hosts\[1\]\.target: expected string, but it is missing\n {2}hosts\[1\]\.tagret: unknown field\n {2}x: unknown field/,
   );
 });
+
+test.each([
+  [
+    z.object({ gpu: z.string() }),
+    { gpu: true },
+    'gpu: expected text, but YAML reads this as a boolean. Put it in quotes',
+  ],
+  [
+    z.object({ v: z.string() }),
+    { v: 1.3 },
+    'v: expected text, but YAML reads this as a number. Put it in quotes',
+  ],
+  [
+    z.array(z.union([z.string(), z.object({})])),
+    [101],
+    '[0]: expected text, but YAML reads this as a number',
+  ],
+  [
+    z.object({ role: z.string() }),
+    { role: null },
+    "role: expected text, but it has no value. Write '' for empty text",
+  ],
+  [z.object({ n: z.int() }), { n: '60' }, 'n: expected a number, but this is text. Leave out the quotes'],
+  [z.object({ on: z.boolean() }), { on: 'no' }, 'on: expected true or false, without quotes'],
+  [z.object({ n: z.int() }), { n: 'many' }, 'n: expected number, received string'],
+  [z.object({}), undefined, 'The file f is empty.'],
+])('validation says how to mend a typed value (%#)', (schema, value, message) => {
+  expect(() => validate(schema, value, 'The file f')).toThrow(message);
+});

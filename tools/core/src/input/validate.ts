@@ -10,6 +10,19 @@ function fieldPath(path: readonly PropertyKey[]): string {
     .replace(/^\./, '');
 }
 
+/** YAML guesses the type of a bare value, and the guess is easily not the one that was meant. */
+function typingAdvice({ expected, input }: z.core.$ZodIssueInvalidType): string | undefined {
+  const found = typeof input;
+  if (expected === 'string' && (found === 'number' || found === 'boolean'))
+    return `expected text, but YAML reads this as a ${found}. Put it in quotes`;
+  if (expected === 'string' && input === null)
+    return "expected text, but it has no value. Write '' for empty text";
+  if (expected === 'boolean' && found === 'string') return 'expected true or false, without quotes';
+  if (expected === 'number' && typeof input === 'string' && /^-?\d+(?:\.\d+)?$/.test(input))
+    return 'expected a number, but this is text. Leave out the quotes';
+  return undefined;
+}
+
 function describeIssue(issue: z.core.$ZodIssue): string[] {
   if (issue.code === 'unrecognized_keys') {
     return issue.keys.map((key) => `${fieldPath([...issue.path, key])}: unknown field`);
@@ -19,15 +32,13 @@ function describeIssue(issue: z.core.$ZodIssue): string[] {
     const meant = issue.errors.filter(
       (branch) => !branch.some(({ code, path }) => code === 'invalid_type' && path.length === 0),
     );
-    if (meant.length === 1) {
-      return meant
-        .flat()
-        .flatMap((inner) => describeIssue({ ...inner, path: [...issue.path, ...inner.path] }));
-    }
+    const [branch] = meant.length === 0 ? issue.errors : meant;
+    if (branch && meant.length <= 1)
+      return branch.flatMap((inner) => describeIssue({ ...inner, path: [...issue.path, ...inner.path] }));
   }
-  const message = issue.message
-    .replace(/^Invalid input: /, '')
-    .replace(/, received undefined$/, ', but it is missing');
+  const message =
+    (issue.code === 'invalid_type' && typingAdvice(issue)) ||
+    issue.message.replace(/^Invalid input: /, '').replace(/, received undefined$/, ', but it is missing');
   return [issue.path.length > 0 ? `${fieldPath(issue.path)}: ${message}` : message];
 }
 
@@ -38,8 +49,9 @@ export function validate<Value>(
   label: string,
   hint?: string,
 ): Value {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
+  if (value === undefined) throw coreError('BAD_INPUT', `${label} is empty.`, { hint });
   const problems = result.error.issues.flatMap(describeIssue);
   const shown = problems.slice(0, maxProblemsShown);
   if (problems.length > shown.length) shown.push(`and ${problems.length - shown.length} more`);

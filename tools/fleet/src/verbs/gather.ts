@@ -1,4 +1,13 @@
-import { count, isWinnodeError, messageOf, resumeAfterDrop, throwIfAborted } from '@winnode/core';
+import {
+  count,
+  isCredentialFile,
+  isWinnodeError,
+  messageOf,
+  resumeAfterDrop,
+  secretsInConfig,
+  secretsOfVariable,
+  throwIfAborted,
+} from '@winnode/core';
 import { gather as writeBundle, type GatherHost } from '@winnode/gather';
 import { forEachHost, impatientLogin } from '../hosts/each-host.js';
 import type { GatherResult } from '../results.js';
@@ -37,6 +46,25 @@ async function readCluster(
   }
 }
 
+/** A host may have lost or changed these since it logged them. */
+function knownSecrets({ joinToken }: Session, { settings }: LocalInput, session?: NodeSession): string[] {
+  const info = session?.info;
+  const logins = [settings.pullSecret, info?.pullSecret].flatMap((credentials) =>
+    Object.values(credentials ?? {}),
+  );
+  const configs = [
+    ...logins.map((auth) => JSON.stringify({ auth })),
+    settings.cloudKubeconfig,
+    info?.cloudConfig,
+  ];
+  const proxies = [settings.proxy, info?.proxy].flatMap((proxy) => [proxy?.httpProxy, proxy?.httpsProxy]);
+  return [
+    ...[joinToken, info?.bootstrapToken].filter((token) => token !== undefined),
+    ...configs.flatMap((text = '') => secretsInConfig(text)),
+    ...proxies.flatMap((url = '') => secretsOfVariable('HTTPS_PROXY', url)),
+  ];
+}
+
 export async function gather(session: Session, input: LocalInput, output: string): Promise<GatherResult> {
   const { options } = session;
   const { nodeSession, problem } = await readCluster(session, input);
@@ -63,19 +91,17 @@ export async function gather(session: Session, input: LocalInput, output: string
         serviceNames,
         files,
         logFolders,
+        secretFiles: layout.files.filter(isCredentialFile),
         ...found.get(target),
       };
     });
-    const secrets = [session.joinToken, nodeSession?.info.bootstrapToken].filter(
-      (secret) => secret !== undefined,
-    );
     const bundle = await writeBundle({
       ...options,
       hosts,
       output,
       cluster: session.clusterIsGone ? undefined : session.cluster,
       clusterProblem: problem,
-      secrets,
+      secrets: knownSecrets(session, input, nodeSession),
     });
 
     const results = visited.hosts.map((host, index) => {
