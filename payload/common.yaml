@@ -21,6 +21,7 @@ folders:
   - { path: 'C:\k\containerd', access: private }
   - { path: 'C:\k\containerd\registries', access: private, owned: true, pruned: true }
   - { path: 'C:\k\images', access: private, owned: true, pruned: true }
+  - { path: 'C:\k\volume-plugins', access: private }
   # Any user may make a folder in C:\, so each level on the way to one of the node's folders is taken over.
   - { path: 'C:\var', access: protected }
   - { path: 'C:\var\log', access: protected }
@@ -43,6 +44,8 @@ kubelet:
   resolvConf: ''
   containerRuntimeEndpoint: npipe:////./pipe/containerd-containerd
   rotateCertificates: true
+  # The kubelet runs every driver that it finds here. Any user could put one in the default, under C:\usr.
+  volumePluginDir: 'C:\k\volume-plugins'
   authentication:
     x509: { clientCAFile: 'C:\k\kubelet-ca.crt' }
   # Windows images are gigabytes, and slow to unpack.
@@ -63,6 +66,7 @@ parts:
         - --log-level=info
         - --run-service
       logFile: 'C:\var\log\containerd\containerd.log'
+      startUpLog: { begins: 'msg="starting containerd"', ends: 'msg="containerd successfully booted' }
       reads: ['C:\k\containerd\config.toml']
       usesProxy: true
 

@@ -33,8 +33,8 @@ function Request-Reboot([bool]$ReplaceScheduled) {
         [void](Invoke-SystemProgram 'shutdown.exe' '/a')
         $code = (Invoke-SystemProgram 'shutdown.exe' $arguments).ExitCode
     }
-    # 1115: a shutdown is under way.
-    if ($code -notin 0, 1115, 1190) {
+    # 1115: a shutdown is under way. 1717: it has got so far that nothing takes the request.
+    if ($code -notin 0, 1115, 1190, 1717) {
         throw (New-Failure 'REBOOT_REFUSED' "shutdown.exe refused to reboot the host (Windows error $code)." @{ code = $code })
     }
     $code -eq 1190

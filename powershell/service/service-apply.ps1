@@ -48,6 +48,7 @@ function Set-ServiceFromStep($Step, [int]$WaitMs) {
     }
     Set-ServiceValue $name 'WinnodeFiles' ([string[]]$Step.files) 'MultiString'
     Set-ServiceValue $name 'WinnodeLogFile' $Step.logFile
+    Set-ServiceValue $name 'WinnodeStartUpLog' ([string[]]$Step.startUpLog) 'MultiString'
     if (& $differs 'environment', 'keyAccess') {
         if ($Step.secret) { Protect-ServiceKey $name }
         Set-ServiceValue $name 'Environment' ([string[]]$Step.environment) 'MultiString'

@@ -36,6 +36,16 @@ function Get-ProcessName([long]$Id) {
     if ($process) { [string]$process.ProcessName } else { '' }
 }
 
+# The name is compared too, since Windows soon gives an id to another process.
+function Wait-ProcessGone([long]$Id, [string]$ProcessName, [int]$WaitMs) {
+    $timer = [Diagnostics.Stopwatch]::StartNew()
+    while ((Get-ProcessName $Id) -eq $ProcessName) {
+        if ($timer.ElapsedMilliseconds -ge $WaitMs) { return $false }
+        Start-Sleep -Milliseconds 100
+    }
+    $true
+}
+
 function Stop-OneService([string]$Name, [int]$WaitMs) {
     $timer = [Diagnostics.Stopwatch]::StartNew()
     $processId = 0
@@ -59,11 +69,11 @@ function Stop-OneService([string]$Name, [int]$WaitMs) {
     }
     # Type 0x20 shares its process with other services. Any other process can outlast Stopped, and hold its exe.
     if ([int](Get-ServiceValue $Name 'Type') -band 0x20) { return }
-    while ($processName -and (Get-ProcessName $processId) -eq $processName) {
-        if ($timer.ElapsedMilliseconds -ge $WaitMs) {
-            throw (New-ServiceFailure 'SERVICE_STOP_FAILED' $Name 'exiting' 0 @{ processId = $processId })
-        }
-        Start-Sleep -Milliseconds 100
+    if (-not $processName -or (Wait-ProcessGone $processId $processName ([Math]::Min(5000, $WaitMs)))) { return }
+    # csi-proxy and hybrid-overlay-node never exit. A service that has reported Stopped must expect to be ended.
+    Stop-Process -Id $processId -Force -ErrorAction SilentlyContinue
+    if (-not (Wait-ProcessGone $processId $processName $WaitMs)) {
+        throw (New-ServiceFailure 'SERVICE_STOP_FAILED' $Name 'exiting' 0 @{ processId = $processId })
     }
 }
 
@@ -95,11 +105,23 @@ function New-StartFailure([string]$Name, [string]$Stage, [long]$Code) {
     }
 }
 
+# containerd reports Running before it answers, and a kubelet asks it only once.
+function Test-StartingUp([string]$Name) {
+    $marks = @(Get-ServiceList $Name 'WinnodeStartUpLog')
+    if ($marks.Count -ne 2) { return $false }
+    $log = [string](Read-FileTail (Get-ServiceValue $Name 'WinnodeLogFile') 1MB)
+    $log.LastIndexOf($marks[0], [StringComparison]::Ordinal) -gt $log.LastIndexOf($marks[1], [StringComparison]::Ordinal)
+}
+
 # Gives the id of the running process.
 function Start-OneService([string]$Name, [int]$WaitMs) {
     $status = Get-ServiceStatus $Name
     if ($status -and $status.State -eq 'Stop Pending') { Stop-OneService $Name $WaitMs }
     if (Test-ServiceStopped $Name) {
+        # Windows would start them too, but would wait only for Running.
+        foreach ($dependency in @(Get-ServiceList $Name 'DependOnService')) {
+            if (Get-ServiceValue $dependency 'WinnodeFiles') { [void](Start-OneService $dependency $WaitMs) }
+        }
         $code = Invoke-ServiceControl "start `"$Name`"" $WaitMs
         if ($code -notin 0, 1056) { throw (New-StartFailure $Name 'start' $code) }
     }
@@ -107,7 +129,7 @@ function Start-OneService([string]$Name, [int]$WaitMs) {
     while ($true) {
         $status = Get-ServiceStatus $Name
         if (-not $status) { throw (New-StartFailure $Name 'start' 1060) }
-        if ($status.State -eq 'Running') { return $status.ProcessId }
+        if ($status.State -eq 'Running' -and -not (Test-StartingUp $Name)) { return $status.ProcessId }
         if ($status.State -eq 'Stopped') { throw (New-StartFailure $Name 'start' $status.ExitCode) }
         if ($timer.ElapsedMilliseconds -ge $WaitMs) { throw (New-StartFailure $Name 'starting' 0) }
         Start-Sleep -Milliseconds 100

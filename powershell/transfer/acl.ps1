@@ -4,8 +4,13 @@ function Get-WantedEntry([string]$Access) {
     '(A;OICI;FA;;;SY)'
     '(A;OICI;FA;;;BA)'
     if ($Access -notin 'private', 'store') { '(A;OICI;0x1200a9;;;BU)' }
+    if ($Access -ne 'volumes') { return }
     # ContainerUser may modify. The host has no name for that SID.
-    if ($Access -eq 'volumes') { '(A;OICI;0x1301bf;;;S-1-5-93-2-2)' }
+    '(A;OICI;0x1301bf;;;S-1-5-93-2-2)'
+    # A container's other accounts, such as IIS's, are only Users. As under C:\, they may add to the folders
+    # below this one, and control what they added.
+    '(A;CIIO;DCLC;;;BU)'
+    '(A;OICIIO;GA;;;CO)'
 }
 
 function Get-PathSecurity([string]$Native, [string]$Kind) {

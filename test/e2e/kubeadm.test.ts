@@ -121,7 +121,13 @@ describe("with a kubeconfig that has only the guide's rights", () => {
     ]) {
       expect([path, host.acls.ordinaryUserAccess(path)]).toEqual([path, { read: false, write: false }]);
     }
-    expect(host.acls.ordinaryUserAccess('C:\\opt\\cni\\bin').write).toBe(false);
+    // Also the folders that the node's programs made for themselves, such as the kubelet's for FlexVolume drivers.
+    const stock = /^C:\\(Windows|Users|Program Files|ProgramData(\\winnode)?$)/;
+    const folders = host.machine.drive
+      .walk('C:\\')
+      .filter((path) => !stock.test(path) && host.machine.drive.isFolder(path));
+    expect(folders).toContain('C:\\opt\\cni\\bin');
+    expect(folders.filter((path) => host.acls.ordinaryUserAccess(path).write)).toEqual([]);
   });
 
   test('a second run changes nothing, in two execs, and mints no token', async () => {

@@ -57,6 +57,7 @@ describe('ensureFeatures', () => {
   test.each([
     ['reboot-drops-reply sshd-manual', 1],
     ['shutdown-in-progress slow-feature-settle', 1],
+    ['shutdown-in-progress late-shutdown', 1],
     ['shutdown-scheduled', 1],
     ['reboots-twice', 2],
     ['install-needs-reboot', 2],

@@ -13,7 +13,7 @@ beforeAll(async () => {
   lab = await startLab({});
   [vm] = lab.hosts;
   login = ['-i', lab.identity, '--known-hosts', lab.knownHosts, '-F', 'none'];
-  writeFileSync(vm.localPath(exe), makeExe('csi-proxy', 'v1.2.1'));
+  writeFileSync(vm.localPath(exe), makeExe('plain-service', 'v1'));
 });
 afterAll(() => lab?.stop());
 

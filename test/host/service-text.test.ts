@@ -26,7 +26,7 @@ test.each(['cmd', 'powershell'])(
     const [vm] = lab.hosts;
     const host = await connect(vm.target, { ...vm.login, sshConfig: 'none', agent: false });
     try {
-      writeFileSync(vm.localPath(exe), makeExe('csi-proxy', 'v1.2.1'));
+      writeFileSync(vm.localPath(exe), makeExe('plain-service', 'v1'));
       const definitions = fc
         .sample(fc.tuple(texts, texts, text), { seed: shell.length, numRuns: 3 })
         .map(([args, values, description], number) => ({

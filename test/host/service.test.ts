@@ -50,7 +50,7 @@ afterAll(() => lab?.stop());
 beforeEach(async () => {
   await vm.rebuild();
   mkdirSync(vm.localPath('C:\\Program Files\\agent'), { recursive: true });
-  writeFileSync(vm.localPath(exe), makeExe('csi-proxy', 'v1.2.1'));
+  writeFileSync(vm.localPath(exe), makeExe('plain-service', 'v1'));
   writeFileSync(vm.localPath(config), 'one');
   host = await connect(vm.target, { ...vm.login, sshConfig: 'none', agent: false });
 });
@@ -229,6 +229,14 @@ describe('start, stop and remove', () => {
     await startServices(host, ['base'], quick);
     expect(states('base', 'top')).toEqual(['Running', 'Stopped']);
     await expect(startServices(host, ['absent'])).rejects.toMatchObject({ code: 'SERVICE_NOT_FOUND' });
+  });
+
+  test('end a process that outlives its service, as csi-proxy does', async () => {
+    writeFileSync(vm.localPath(exe), makeExe('csi-proxy', 'v1.2.1'));
+    await ensure([base]);
+    const { pid } = vm.services.get('base');
+    await stopServices(host, ['base'], { waitMs: 15_000 });
+    expect(vm.machine.processes.get(pid)).toBeUndefined();
   });
 
   test('wait out a service that is marked for deletion', async () => {

@@ -1,12 +1,13 @@
 // The steps `trust`, `images` and `overlay` on a host, with no cluster. Each test has a host of its own.
 import { X509Certificate } from 'node:crypto';
 import * as fs from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { connect } from '@winnode/connect';
 import { resumeAfterDrop, sha256 } from '@winnode/core';
 import { openPayload } from '@winnode/payload';
 import { renderNode } from '@winnode/render';
-import { ensureServices } from '@winnode/service';
+import { ensureServices, startServices, stopServices } from '@winnode/service';
 import { transfer } from '@winnode/transfer';
 import { Job } from '../../tools/fleet/src/engine/job.js';
 import { ioOf } from '../../tools/fleet/src/session/io.js';
@@ -15,9 +16,10 @@ import { overlay, removeOverlay } from '../../tools/fleet/src/steps/overlay.js';
 import { removeTrust, trust } from '../../tools/fleet/src/steps/trust.js';
 import { createAuthority, waitFor } from '../lab/cluster/index.js';
 import { startLab } from '../lab/index.js';
+import { defaultPipe, runtimeAt } from '../lab/programs/containerd.js';
 import { baseNetworkName, Hns, overlayNetworkName } from '../lab/programs/hns.js';
 import { imagesIn } from '../lab/programs/images.js';
-import { makeImageArchive, makePayload } from '../lab/programs/index.js';
+import { makeExe, makeImageArchive, makePayload } from '../lab/programs/index.js';
 import { facts, openshiftCluster } from '../support/render-input.js';
 
 const course = { revertible: true };
@@ -122,6 +124,24 @@ describe('trusted CAs', () => {
   });
 });
 
+test('what needs containerd starts only when containerd has recovered its pods', async () => {
+  await transfer(host, spec);
+  const exe = 'C:\\k\\client.exe';
+  write(exe, makeExe('plain-service', 'v1'));
+  const client = { name: 'client', exe, args: ['--windows-service'], dependsOn: ['containerd'] };
+  const foundRecovering = [];
+  const start = vm.machine.services.start.bind(vm.machine.services);
+  vm.machine.services.start = async (service) => {
+    await start(service);
+    if (service.name === 'client') foundRecovering.push(runtimeAt(vm.machine, defaultPipe).recovering);
+  };
+  vm.setFault('slow-containerd');
+  await ensureServices(host, [spec.services[0], client], { stableMs: 0 });
+  await stopServices(host, ['containerd']);
+  await startServices(host, ['client'], { stableMs: 0 });
+  expect(foundRecovering).toEqual([false, false]);
+});
+
 describe('image archives', () => {
   const path = 'C:\\k\\images\\my pause.tar';
   const [one, two] = ['example.com/pause:1', 'example.com/pause:2'];
@@ -145,6 +165,17 @@ describe('image archives', () => {
     expect(await ensure(archive)).toEqual([]);
     await ensure(makeImageArchive(two));
     expect(Object.keys(imagesIn(vm.machine, 'k8s.io'))).toEqual([one, two]);
+  });
+
+  test('may be compressed', async () => {
+    await startContainerd();
+    const archive = gzipSync(makeImageArchive(one));
+    const compressed = ['C:\\k\\images\\one.tar.gz', 'C:\\k\\images\\ONE.TGZ'];
+    for (const each of compressed) write(each, archive);
+    await carryOut(
+      await plan([images], { images: compressed.map((each) => ({ path: each, sha256: sha256(each) })) }),
+    );
+    expect(Object.keys(imagesIn(vm.machine, 'k8s.io'))).toEqual([one]);
   });
 
   test('get their tags and their record back in an undo', async () => {

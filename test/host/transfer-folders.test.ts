@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import type { FolderSpec } from '@winnode/core';
 import { applyTransfer, transfer } from '@winnode/transfer';
+import { right, tokens } from '../lab/windows/acls.js';
 import { cost, inMemory, litter, plant, textAt, useTransferLab } from './transfer-support.js';
 
 const user = 'S-1-5-21-1-2-3-1001';
@@ -81,6 +82,27 @@ describe('restricted folders on a German host', () => {
     expect(access('C:\\var')).toEqual(readOnly);
     expect(vm.acls.sddl('C:\\var\\lib\\kubelet\\pods')).toContain('S-1-5-93-2-2');
     expect(volumes.map((path) => vm.acls.sddl(path))).toEqual(before);
+  });
+
+  test('any account of a container can write in a volume, and nobody can plant a pod', async () => {
+    const { vm, host } = lab;
+    await transfer(host, { folders: [{ path: 'C:\\pods', access: 'volumes' }] });
+    const { drive } = vm.machine;
+    const volume = 'C:\\pods\\uid\\volumes\\kubernetes.io~empty-dir\\cache';
+    vm.acls.impersonate(tokens.system, () => {
+      drive.createFolders(volume);
+      drive.open(`${volume}\\token`, 'CreateNew', { read: false, write: true, share: 0 }).close();
+    });
+    // An IIS application pool's own account, with the groups that every account has.
+    const pool = ['S-1-5-82-1-2-3-4-5', ...tokens.ordinary.slice(2)];
+    vm.acls.impersonate(pool, () => {
+      drive.createFolder(`${volume}\\logs`);
+      for (const mode of ['CreateNew', 'Open'] as const)
+        drive.open(`${volume}\\data`, mode, { read: true, write: true, share: 0 }).close();
+      drive.deleteFile(`${volume}\\data`);
+    });
+    expect(vm.acls.allows(`${volume}\\token`, right.write, pool)).toBe(false);
+    expect(access('C:\\pods')).toEqual(readOnly);
   });
 
   test("taking over a store leaves its layers' ACLs alone, and refuses what a user planted", async () => {

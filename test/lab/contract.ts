@@ -44,6 +44,8 @@ export interface ProgramProcess {
   stderr(text: string): void;
   /** Speaks the service protocol. A service that never calls it fails to start with 1053. */
   reportRunning(): void;
+  /** After a stop, its service is Stopped and its process stays until it is killed. */
+  outliveStop?(): void;
   /** Runs another exe of this drive as a child that may speak the protocol, and gives its exit code. */
   spawn(exe: string, args: readonly string[], onOutput: (text: string) => void): Promise<number>;
 }

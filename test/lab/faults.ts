@@ -17,6 +17,7 @@ const summaries = {
   'reboot-drops-reply': 'a reboot request cuts the connection before its exit status is sent',
   'mute-during-shutdown': 'once a shutdown has begun, PowerShell exits with 0 and runs nothing',
   'shutdown-in-progress': 'something else begins a reboot just before the first request (1115)',
+  'late-shutdown': 'once a shutdown has begun, shutdown.exe answers 1717 in place of 1115',
   'shutdown-scheduled': 'something else has scheduled a reboot an hour away (1190)',
   'second-reboot': 'a feature is still pending after its reboot, until another is asked for',
   'reboots-twice': 'the host restarts once more by itself, soon after it comes back',

@@ -97,8 +97,10 @@ describe.each(profiles)('a node that the released commit joined to %s', (profile
     );
   });
 
-  test('reaches Done with no reboot, no drain and no restart of a service', () => {
-    const { pod, starts } = joined;
+  test('reaches Done with no reboot, no drain and no restart of a service that pods need', () => {
+    const { pod } = joined;
+    // The kubelet gets a private folder for FlexVolume drivers.
+    const starts = { ...joined.starts, kubelet: joined.starts.kubelet + 1 };
     expect(adopted).toMatchObject({ results: [success, done], reboots: 0, cordoned: false, pod, starts });
   });
 

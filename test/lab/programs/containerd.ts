@@ -3,7 +3,7 @@ import { parse } from 'smol-toml';
 import type { Json } from '../cluster/api-client.js';
 import type { MachineView, ProgramProcess, StandInProgram } from '../contract.js';
 import { Flags } from './flags.js';
-import { Drive, messageOf, untilStopped, variable } from './runtime.js';
+import { Drive, messageOf, pause, untilStopped, variable } from './runtime.js';
 
 /** What a client learns over containerd's pipe. */
 export interface ContainerRuntime {
@@ -14,10 +14,13 @@ export interface ContainerRuntime {
   /** The runtimes that a RuntimeClass may name. */
   handlers: string[];
   servesCri: boolean;
+  /** Until it has found its pods and images again, CRI refuses every call. */
+  recovering?: boolean;
 }
 
 export const defaultPipe = '\\\\.\\pipe\\containerd-containerd';
 const home = 'C:\\Program Files\\containerd';
+const slowRecoveryMs = 3000;
 const shim = 'containerd-shim-runhcs-v1.exe';
 
 /** `npipe:////./pipe/x`, `npipe://./pipe/x` and `\\.\pipe\x` are one pipe. */
@@ -93,8 +96,8 @@ export const containerd: StandInProgram = async (process) => {
   const { machine, version } = process;
   const drive = new Drive(machine);
   let write = (text: string): void => process.stderr(text);
-  const log = (level: string, message: string): void =>
-    write(`time="${new Date().toISOString()}" level=${level} msg=${JSON.stringify(message)}\n`);
+  const log = (level: string, message: string, fields = ''): void =>
+    write(`time="${new Date().toISOString()}" level=${level} msg=${JSON.stringify(message)}${fields}\n`);
   try {
     const flags = new Flags(process.args, {
       style: 'flag',
@@ -114,7 +117,7 @@ export const containerd: StandInProgram = async (process) => {
     const logFile = flags.get('log-file');
     if (flags.isOn('run-service') && logFile) write = drive.openLog(logFile);
 
-    log('info', `starting containerd version=${version}`);
+    log('info', 'starting containerd', ` version=${version}`);
     if (!machine.hasFeature('Containers')) {
       throw new Error('failed to load vmcompute.dll, ensure that the Containers feature is installed');
     }
@@ -125,9 +128,12 @@ export const containerd: StandInProgram = async (process) => {
     }
     const runtime = describeRuntime(config, version);
     drive.makeFolder(runtime.cniConfDir);
-    machine.volatile.set(pipeKey(address), runtime);
-    log('info', 'containerd successfully booted');
     if (flags.isOn('run-service')) process.reportRunning();
+    machine.volatile.set(pipeKey(address), runtime);
+    runtime.recovering = machine.hasFault('slow-containerd');
+    if (runtime.recovering) await pause(slowRecoveryMs, process.signal);
+    runtime.recovering = false;
+    if (!process.signal.aborted) log('info', 'containerd successfully booted in 0.1s');
     await untilStopped(process.signal);
     if (runtimeAt(machine, address) === runtime) machine.volatile.delete(pipeKey(address));
     return 0;

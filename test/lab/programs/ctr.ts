@@ -1,18 +1,28 @@
+import { readFileSync } from 'node:fs';
 import type { ProgramProcess, StandInProgram } from '../contract.js';
 import { defaultPipe, runtimeAt } from './containerd.js';
 import { Flags } from './flags.js';
 import { imagesIn, readImageArchive, type Images } from './images.js';
 import { Drive, messageOf, variable } from './runtime.js';
 
+/** Only the daemon's transfer service decompresses, from 1.7.16 on. ctr uses it by default from 2.0 on. */
+function decompresses({ version }: ProgramProcess, flags: Flags): boolean {
+  const local = flags.has('local') ? flags.isOn('local') : /^v?1\./.test(version);
+  return !local && Number(/^v?1\.7\.(\d+)/.exec(version)?.[1] ?? Infinity) >= 16;
+}
+
 function importImages(process: ProgramProcess, images: Images, args: string[]): string[] {
-  const [file] = new Flags(args, {
+  const flags = new Flags(args, {
     style: 'flag',
     values: 'base-name index-name platform snapshotter label',
     switches: 'all-platforms digests no-unpack local discard-unpacked-layers',
-  }).rest;
+  });
+  const [file] = flags.rest;
   const drive = new Drive(process.machine);
   if (!file || !drive.isFile(file))
     throw new Error(`open ${file ?? ''}: The system cannot find the file specified.`);
+  const isGzip = readFileSync(drive.local(file)).toString('hex', 0, 2) === '1f8b';
+  if (isGzip && !decompresses(process, flags)) throw new Error('archive/tar: invalid tar header');
   const found = readImageArchive(drive.local(file));
   Object.assign(images, found);
   return Object.entries(found).map(([name, digest]) => `unpacking ${name} (${digest})...done`);

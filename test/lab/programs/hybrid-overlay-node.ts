@@ -59,6 +59,8 @@ async function serve(process: ProgramProcess, flags: Flags, log: Log): Promise<v
   if (flags.has('hybrid-overlay-vxlan-port') && machine.build < 20348) {
     throw new Error('this version of Windows does not support a custom VXLAN port');
   }
+  // Its handler returns on a stop, and nothing ends its controller.
+  process.outliveStop?.();
   if (flags.isOn('windows-service')) process.reportRunning();
   const api = await logIn(process, flags, node, log);
   try {

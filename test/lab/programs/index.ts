@@ -7,7 +7,7 @@ import { hybridOverlayNode } from './hybrid-overlay-node.js';
 import { kubeLogRunner } from './kube-log-runner.js';
 import { kubeProxy } from './kube-proxy.js';
 import { runKubelet } from './kubelet/index.js';
-import { azureCloudNodeManager, csiProxy, windowsExporter } from './optional-services.js';
+import { azureCloudNodeManager, csiProxy, plainService, windowsExporter } from './optional-services.js';
 import { probe } from './probe.js';
 
 export { makeExe } from './exe.js';
@@ -26,6 +26,7 @@ export const programFaults: FaultDescription[] = [
     name: 'source-vip-changes',
     summary: 'HNS forgets its endpoints at each boot and gives out other addresses',
   },
+  { name: 'slow-containerd', summary: 'containerd runs for 3 s before it has recovered its pods' },
   { name: 'kubelet-dies', summary: 'The kubelet panics just after it starts' },
 ];
 
@@ -39,6 +40,7 @@ const programs: Record<string, StandInProgram> = {
   containerd,
   ctr,
   probe,
+  'plain-service': plainService,
   'kube-log-runner': kubeLogRunner,
   'kube-proxy': kubeProxy,
   'hybrid-overlay-node': hybridOverlayNode,

@@ -9,6 +9,7 @@ import { Drive, klog, messageOf, untilStopped } from './runtime.js';
 interface IdleService extends FlagRules {
   logFile(flags: Flags): string | undefined;
   isService(flags: Flags): boolean;
+  outlivesStop?: boolean;
   check?(flags: Flags, drive: Drive, process: ProgramProcess): void;
 }
 
@@ -22,6 +23,7 @@ function idleService(service: IdleService): StandInProgram {
       if (logFile) write = drive.openLog(logFile);
       service.check?.(flags, drive, process);
       klog(write, 'main.go:60')(`Starting ${win32.basename(process.exe, '.exe')} ${process.version}`);
+      if (service.outlivesStop) process.outliveStop?.();
       if (service.isService(flags)) process.reportRunning();
     } catch (error) {
       klog(write, 'main.go:60')(messageOf(error), 'E');
@@ -61,6 +63,17 @@ export const csiProxy = idleService({
   switches: 'windows-service logtostderr alsologtostderr require-privacy',
   logFile: (flags) =>
     flags.has('logtostderr') && !flags.isOn('logtostderr') ? flags.get('log_file') : undefined,
+  isService: (flags) => flags.isOn('windows-service'),
+  // Its handler returns on a stop, and nothing tells its servers.
+  outlivesStop: true,
+});
+
+/** No real program: a well-behaved service, for tests of the service manager and the service tool. */
+export const plainService = idleService({
+  style: 'flag',
+  values: 'v',
+  switches: 'windows-service',
+  logFile: () => undefined,
   isService: (flags) => flags.isOn('windows-service'),
 });
 

@@ -32,7 +32,7 @@ const reaches = (name, state) =>
   waitFor(`${name} to be ${state}`, () => host.services.get(name)?.state === state);
 
 async function createService(name, ...options) {
-  writeFileSync(host.localPath(`C:\\${name}.exe`), makeExe('csi-proxy', 'v1'));
+  writeFileSync(host.localPath(`C:\\${name}.exe`), makeExe('plain-service', 'v1'));
   expect(await sc('create', name, 'binPath=', `C:\\${name}.exe -windows-service`, ...options)).toBe(0);
 }
 

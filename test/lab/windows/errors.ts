@@ -36,6 +36,7 @@ const messages: Record<number, string> = {
   1190: 'A system shutdown has already been scheduled.',
   1332: 'No mapping between account names and security IDs was done.',
   1336: 'The access control list (ACL) structure is invalid.',
+  1717: 'The interface is unknown.',
 };
 
 const germanMessages: Record<number, string> = {

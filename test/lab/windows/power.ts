@@ -38,7 +38,7 @@ export class Power {
   requestReboot(delaySeconds: number): void {
     const { faults, timings, journal } = this.machine;
     if (this.state === 'up' && faults.strikes('shutdown-in-progress')) this.requestReboot(0);
-    if (this.state !== 'up') throw new WindowsError(1115);
+    if (this.state !== 'up') throw new WindowsError(faults.has('late-shutdown') ? 1717 : 1115);
     if (this.#cancelScheduled) throw new WindowsError(1190);
     journal.record('reboot');
     if (faults.has('reboot-drops-reply')) this.machine.options.cutConnections();

@@ -33,6 +33,7 @@ export interface ProcessContext extends Stdio {
   readonly token: Token;
   readonly signal: AbortSignal;
   reportRunning(): void;
+  outliveStop?(): void;
   /** Writes a line to stdout. */
   print(text: string): void;
 }
@@ -122,6 +123,7 @@ export class Processes {
     const pid = (this.#lastPid += 4);
     const life = new AbortController();
     let linger = 0;
+    let outlivesStop = false;
     let finish!: (exitCode: number) => void;
     const kill = (): void => {
       linger = 0;
@@ -135,13 +137,13 @@ export class Processes {
       finish = (exitCode) => {
         life.abort();
         launch.signal?.removeEventListener('abort', kill);
-        if (linger > 0) machine.power.after(linger, release);
-        else release();
+        if (linger === 0) release();
+        else if (linger < Infinity) machine.power.after(linger, release);
         resolve(exitCode >>> 0);
       };
     });
     const stop = (lingerMs = 0): void => {
-      linger = lingerMs;
+      linger = outlivesStop ? Infinity : lingerMs;
       life.abort();
     };
     const process = { pid, exe, line, startedAt: Date.now(), exited, stop, kill };
@@ -161,6 +163,7 @@ export class Processes {
       args: splitArguments(line),
       signal: life.signal,
       reportRunning: onRunning,
+      outliveStop: () => void (outlivesStop = true),
       print: (text) => stdout(toOem(`${text}\n`.replaceAll('\n', '\r\n'))),
     };
     if (launch.signal?.aborted) kill();
@@ -196,7 +199,7 @@ export class Processes {
     exe: string,
     context: ProcessContext,
   ): Promise<number> {
-    const { args, env, token, signal, reportRunning } = context;
+    const { args, env, token, signal, reportRunning, outliveStop } = context;
     return program({
       machine: this.machine,
       exe,
@@ -205,6 +208,7 @@ export class Processes {
       version,
       signal,
       reportRunning,
+      outliveStop,
       stdout: (text) => context.stdout(Buffer.from(text)),
       stderr: (text) => context.stderr(Buffer.from(text)),
       spawn: async (child, childArgs, onOutput) => {

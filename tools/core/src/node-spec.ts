@@ -65,6 +65,8 @@ export interface ServiceDefinition {
   restartAfterMs?: number[];
   /** Its end is shown when a start fails. */
   logFile?: string;
+  /** For a program that reports Running before it answers: text in `logFile` as its start-up begins, and as it ends. */
+  startUpLog?: { begins: string; ends: string };
   /** Files that it reads as it starts, beside `exe`. It must restart when one of them changes. */
   reads?: string[];
 }

@@ -35,7 +35,7 @@ function isPassing(error: unknown): error is WinnodeError {
   );
 }
 
-function deadlineError(timeoutMs: number, lastFailure: WinnodeError | undefined): WinnodeError {
+function deadlineError(timeoutMs: number, lastFailure: WinnodeError | undefined, refusal = ''): WinnodeError {
   const limit = formatDuration(timeoutMs);
   return lastFailure
     ? featureError('HOST_DID_NOT_RETURN', `The host was not back ${limit} after the reboot request.`, {
@@ -44,7 +44,7 @@ function deadlineError(timeoutMs: number, lastFailure: WinnodeError | undefined)
       })
     : featureError(
         'REBOOT_NOT_STARTED',
-        `The host still answers from the same boot ${limit} after the request.`,
+        `The host still answers from the same boot ${limit} after the request. ${refusal}`.trim(),
       );
 }
 
@@ -73,6 +73,7 @@ export async function watchReboot(
   let askAt = 0;
   let foundScheduled = false;
   let lastFailure: WinnodeError | undefined;
+  let laterRefusal: string | undefined;
   let backSince: number | undefined;
 
   const look = async (signal: AbortSignal): Promise<FeatureState | null> => {
@@ -118,9 +119,13 @@ export async function watchReboot(
         }
       } catch (error) {
         throwIfAborted(signal);
-        if (!isPassing(error)) throw error;
+        // A host that is slow to go down may answer a repeated request with any error.
+        if (askAt > 0 && !foundScheduled && isWinnodeError(error, 'REBOOT_REFUSED')) {
+          laterRefusal = error.message;
+          askAt = performance.now() + askAgainMs;
+        } else if (isPassing(error)) lastFailure = error;
+        else throw error;
         options.logger?.debug(`${host.name}: ${error.message} Still waiting for the reboot.`);
-        lastFailure = error;
       }
       await sleep(pollMs, signal);
     }
@@ -133,6 +138,6 @@ export async function watchReboot(
     if (lastFailure && isWinnodeError(options.signal?.reason, 'TIMEOUT'))
       throw deadlineError(performance.now() - startedAt, lastFailure);
     throwIfAborted(options.signal);
-    throw isWinnodeError(error, 'TIMEOUT') ? deadlineError(timeoutMs, lastFailure) : error;
+    throw isWinnodeError(error, 'TIMEOUT') ? deadlineError(timeoutMs, lastFailure, laterRefusal) : error;
   }
 }

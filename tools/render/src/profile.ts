@@ -23,6 +23,7 @@ export interface PartService {
   dependsOn?: string[];
   allowPorts?: number[];
   logFile: string;
+  startUpLog?: { begins: string; ends: string };
   reads?: string[];
   usesProxy?: boolean;
 }

@@ -86,7 +86,7 @@ function logRunnerFlags(logFile: string, { payload, kubeletVersion, warn }: Node
 }
 
 function defineService(part: Part, service: PartService, context: ServiceContext): NodeService {
-  const { phase, description, dependsOn, allowPorts, logFile, underLogRunner } = service;
+  const { phase, description, dependsOn, allowPorts, logFile, startUpLog, underLogRunner } = service;
   const [program] = part.programs;
   const profileArgs = expand(service.args, { ...variablesOf(context), logFile });
   const args = part.name === 'kubelet' ? withUserFlags(profileArgs, context) : profileArgs;
@@ -103,6 +103,7 @@ function defineService(part: Part, service: PartService, context: ServiceContext
     allowPorts: allowPorts ?? [],
     restartAfterMs: [...restartAfterMs],
     logFile,
+    ...(startUpLog && { startUpLog }),
     reads: underLogRunner ? [program, ...configs] : configs,
   };
 }

@@ -42,7 +42,7 @@ function scArguments(wanted: WantedService): Record<string, string> {
 }
 
 function stepFor({ wanted, fingerprint, change, keepsRunning }: PlannedService): object {
-  const { name, commandLine, entries, secret, files, logFile, ports, description } = wanted;
+  const { name, commandLine, entries, secret, files, logFile, startUpLog, ports, description } = wanted;
   return {
     name,
     commandLine,
@@ -50,6 +50,7 @@ function stepFor({ wanted, fingerprint, change, keepsRunning }: PlannedService):
     secret,
     files,
     logFile,
+    startUpLog,
     ports,
     fingerprint,
     keepsRunning,

@@ -88,13 +88,24 @@ function settingsProblem(definition: ServiceDefinition): string | undefined {
     : `a restart delay of ${delay} ms is not between one second and one day`;
 }
 
+function startUpProblem({ startUpLog, logFile }: ServiceDefinition): string | undefined {
+  if (!startUpLog) return undefined;
+  if (logFile === undefined) return 'startUpLog needs a logFile';
+  const usable = [startUpLog.begins, startUpLog.ends].every((text) => text && isStorable(text));
+  return usable ? undefined : 'a text of startUpLog is empty, holds a NUL or is not valid Unicode';
+}
+
 function checkDefinition(definition: ServiceDefinition): void {
   const { name, exe, logFile, reads = [], dependsOn = [] } = definition;
   [name, ...dependsOn].forEach(checkServiceName);
   normalizeWindowsPath(exe, `Service ${name}: the exe`);
   if (logFile !== undefined) normalizeWindowsPath(logFile, `Service ${name}: the log file`);
   for (const path of reads) normalizeWindowsPath(path, `Service ${name}: the file`);
-  const problem = settingsProblem(definition) ?? commandProblem(definition) ?? environmentProblem(definition);
+  const problem =
+    settingsProblem(definition) ??
+    commandProblem(definition) ??
+    environmentProblem(definition) ??
+    startUpProblem(definition);
   if (problem) throw coreError('BAD_INPUT', `Service ${name}: ${problem}.`);
 }
 

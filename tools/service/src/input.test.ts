@@ -27,6 +27,8 @@ describe('checkServiceDefinitions', () => {
     [{ exe: 'agent.exe' }, 'does not start with a drive'],
     [{ exe: 'C:\\%TEMP%\\a.exe' }, 'two % signs'],
     [{ reads: ['C:\\k\\nul'] }, 'reserved'],
+    [{ startUpLog: { begins: 'a', ends: 'b' } }, 'needs a logFile'],
+    [{ logFile: 'C:\\a.log', startUpLog: { begins: 'a', ends: '' } }, 'startUpLog is empty'],
     [{ args: ['a\0'] }, 'argument 1 holds a NUL'],
     [{ args: ['--proxy=http://u:p@proxy'] }, 'Pass it in the environment'],
     [{ args: ['a'.repeat(4000)] }, 'the limit is 3500'],

@@ -26,6 +26,7 @@ export async function readServiceFile(source: TextSource): Promise<ServiceDefini
     allowPorts: z.array(z.number()).optional(),
     restartAfterMs: z.array(z.number()).optional(),
     logFile: z.string().optional(),
+    startUpLog: z.strictObject({ begins: z.string(), ends: z.string() }).optional(),
     reads: z.array(z.string()).optional(),
   });
   const file = z.strictObject({ version: z.literal(1), services: z.array(service) });

@@ -37,6 +37,7 @@ export interface WantedService extends Launch {
   recovery: Recovery;
   ports: string[];
   logFile: string;
+  startUpLog: string[];
 }
 
 function uniqueBy(items: readonly string[], key: (item: string) => string): string[] {
@@ -65,6 +66,7 @@ export function wantedService(definition: ServiceDefinition): WantedService {
     recovery: recoveryFor(definition.restartAfterMs ?? defaultRestartAfterMs),
     ports: [...new Set(definition.allowPorts)].sort((left, right) => left - right).map(String),
     logFile: definition.logFile === undefined ? '' : normalizeWindowsPath(definition.logFile),
+    startUpLog: definition.startUpLog ? [definition.startUpLog.begins, definition.startUpLog.ends] : [],
   };
 }
 

@@ -28,10 +28,11 @@ function checkRuntime({ process, settings: { runtimeEndpoint } }: StartedKubelet
   const runtime = runtimeEndpoint.startsWith('npipe:')
     ? runtimeAt(process.machine, runtimeEndpoint)
     : undefined;
-  if (runtime?.servesCri) return;
-  const cause = runtime
-    ? 'unknown service runtime.v1.RuntimeService'
-    : 'The system cannot find the file specified.';
+  if (runtime?.servesCri && !runtime.recovering) return;
+  const refusal = runtime?.servesCri
+    ? 'server is not initialized yet'
+    : 'unknown service runtime.v1.RuntimeService';
+  const cause = runtime ? refusal : 'The system cannot find the file specified.';
   throw new Error(`validate CRI v1 runtime API for endpoint "${runtimeEndpoint}": ${cause}`);
 }
 
@@ -54,6 +55,8 @@ async function serve(started: StartedKubelet): Promise<void> {
   }
   const credentials = loadCredentials(started);
   checkRuntime(started);
+  // The real one runs every FlexVolume driver that it finds there.
+  started.drive.makeFolder(settings.volumePluginDir);
   log('"Started kubelet"');
   const access = credentials.isBootstrap ? await bootstrap(started, credentials.access) : credentials.access;
 

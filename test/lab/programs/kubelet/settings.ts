@@ -34,6 +34,7 @@ const configFile = z
     runtimeRequestTimeout: duration,
     serverTLSBootstrap: z.boolean(),
     systemReserved: reserved,
+    volumePluginDir: z.string(),
   })
   .partial();
 
@@ -93,6 +94,7 @@ export interface KubeletSettings {
   clusterDns: string[];
   resolvConf: string;
   maxPods: number;
+  volumePluginDir: string;
 }
 
 export function readSettings(process: ProgramProcess, flags: Flags): KubeletSettings {
@@ -144,5 +146,8 @@ export function readSettings(process: ProgramProcess, flags: Flags): KubeletSett
     clusterDns: list('cluster-dns', file.clusterDNS ?? []),
     resolvConf: flags.get('resolv-conf') ?? besideConfig(file.resolvConf) ?? '',
     maxPods: Number(flags.get('max-pods') ?? (file.maxPods || 110)),
+    volumePluginDir:
+      flags.get('volume-plugin-dir') ??
+      (file.volumePluginDir || '/usr/libexec/kubernetes/kubelet-plugins/volume/exec/'),
   };
 }

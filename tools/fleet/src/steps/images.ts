@@ -14,6 +14,12 @@ const importTimeoutSeconds = 45 * 60;
 const pendingOf = (images: readonly ImageArchive[], imported: readonly string[]): ImageArchive[] =>
   images.filter(({ sha256 }) => !imported.includes(sha256));
 
+/** ctr 1.7 reads an archive itself unless told otherwise, and only the daemon decompresses one. */
+const importWords = (path: string): string[] => [
+  ...['--namespace', 'k8s.io', 'images', 'import'],
+  ...(/gz$/i.test(path) ? ['--local=false'] : []),
+];
+
 /** The archives must be on the host, and containerd must be running. */
 async function importImages(
   { host, options }: Io,
@@ -30,7 +36,7 @@ async function importImages(
       function: 'Import-ImageArchive',
       args: {
         Ctr: paths.ctr,
-        Arguments: joinArguments(['--namespace', 'k8s.io', 'images', 'import', path]),
+        Arguments: joinArguments([...importWords(path), path]),
         TimeoutSeconds: importTimeoutSeconds,
         RecordPath: paths.imageRecord,
         Record: JSON.stringify({ version: 1, archives }),
@@ -89,7 +95,7 @@ export const images: Step<string[]> = {
     const quoted = (word: string): string => `'${word.replace(/['\u2018-\u201b]/g, '$&$&')}'`;
     return {
       now: images.map(({ path }) =>
-        shell.onHost('exec', '--', `${paths.ctr} --namespace k8s.io images import ${quoted(path)}`),
+        shell.onHost('exec', '--', [paths.ctr, ...importWords(path), quoted(path)].join(' ')),
       ),
     };
   },

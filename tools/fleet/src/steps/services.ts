@@ -150,7 +150,12 @@ export function services(phase: Phase): Step<State> {
           added.map(({ name }) => name),
           io.options,
         );
-      await start(io, work, ofPhase(previous), {});
+      // An older record does not say how to tell that containerd answers.
+      const complete = ofPhase(previous).map((service) => ({
+        startUpLog: spec.services.find(({ name }) => name === service.name)?.startUpLog,
+        ...service,
+      }));
+      await start(io, work, complete, {});
     },
 
     commands: (spec, shell) => ({
