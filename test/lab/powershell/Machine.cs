@@ -12,6 +12,13 @@ using System.Threading;
 
 namespace Lab;
 
+/// Makes the class answer in scripts to the name of a .NET type.
+[AttributeUsage(AttributeTargets.Class, AllowMultiple = true, Inherited = false)]
+sealed class ShadowsAttribute(string name) : Attribute
+{
+    public string Name => name;
+}
+
 public static class Machine
 {
     static Stream output;

@@ -10,13 +10,6 @@ using Microsoft.PowerShell.Commands;
 
 namespace Lab;
 
-/// Makes the class answer in scripts to the name of a .NET type.
-[AttributeUsage(AttributeTargets.Class, AllowMultiple = true, Inherited = false)]
-sealed class ShadowsAttribute(string name) : Attribute
-{
-    public string Name => name;
-}
-
 static class Session
 {
     // The other management cmdlets would act on the machine that runs the lab.

@@ -1,5 +1,6 @@
 // The programs that a lab host's services run in place of the real Windows ones.
 import type { FaultDescription, ProgramLoader, StandInProgram } from '../contract.js';
+import { azureCloudNodeManager } from './azure-cloud-node-manager.js';
 import { containerd } from './containerd.js';
 import { ctr } from './ctr.js';
 import { readExeLabel } from './exe.js';
@@ -7,7 +8,7 @@ import { hybridOverlayNode } from './hybrid-overlay-node.js';
 import { kubeLogRunner } from './kube-log-runner.js';
 import { kubeProxy } from './kube-proxy.js';
 import { runKubelet } from './kubelet/index.js';
-import { azureCloudNodeManager, csiProxy, plainService, windowsExporter } from './optional-services.js';
+import { csiProxy, plainService, windowsExporter } from './optional-services.js';
 import { probe } from './probe.js';
 
 export { makeExe } from './exe.js';

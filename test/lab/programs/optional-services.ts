@@ -2,7 +2,6 @@
 import { win32 } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import type { ProgramProcess, StandInProgram } from '../contract.js';
-import { readKubeconfig } from './credentials.js';
 import { Flags, type FlagRules } from './flags.js';
 import { Drive, klog, messageOf, untilStopped } from './runtime.js';
 
@@ -75,13 +74,4 @@ export const plainService = idleService({
   switches: 'windows-service',
   logFile: () => undefined,
   isService: (flags) => flags.isOn('windows-service'),
-});
-
-export const azureCloudNodeManager = idleService({
-  style: 'pflag',
-  values: 'node-name kubeconfig v',
-  switches: 'windows-service wait-routes',
-  logFile: () => undefined,
-  isService: (flags) => flags.isOn('windows-service'),
-  check: (flags, drive) => void readKubeconfig(drive, flags.get('kubeconfig') ?? ''),
 });

@@ -10,6 +10,7 @@ import { files } from './files.js';
 import { firewall } from './firewall.js';
 import { hns } from './hns.js';
 import { icacls } from './icacls.js';
+import { metadata } from './metadata.js';
 import { network } from './network.js';
 import { powershell } from './powershell.js';
 import { processes } from './processes.js';
@@ -31,6 +32,7 @@ const areas: StandIns[] = [
   firewall,
   hns,
   icacls,
+  metadata,
   network,
   powershell,
   processes,

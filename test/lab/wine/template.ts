@@ -23,7 +23,7 @@ const profileSources = [
   join(here, 'powershell', 'profile.ps1'),
 ];
 const assemblySources = [
-  ...['Machine', 'Enums', 'TaskState', 'VmCompute'].map((name) =>
+  ...['Machine', 'Enums', 'TaskState', 'VmCompute', 'WebRequest'].map((name) =>
     join(here, '..', 'powershell', `${name}.cs`),
   ),
   ...filesIn(join(here, 'powershell'), '.cs'),

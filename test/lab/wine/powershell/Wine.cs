@@ -29,6 +29,7 @@ public static class Wine
             .GetField("builtinTypeAccelerators", BindingFlags.Static | BindingFlags.NonPublic).GetValue(null);
         foreach (var twin in new[] { typeof(Twins.File), typeof(Twins.Directory) })
             accelerators[$"IO.{twin.Name}"] = accelerators[$"System.IO.{twin.Name}"] = twin;
+        accelerators["Net.WebRequest"] = accelerators["System.Net.WebRequest"] = typeof(Shadows.WebRequest);
         WriteRegistryFacts();
     }
 
