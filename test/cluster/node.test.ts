@@ -246,9 +246,17 @@ describe('changing a Node', () => {
 describe('verifyNode', () => {
   const pods = '/api/v1/namespaces/default/pods';
   const podsOn = async (node) => (await f.lab.get(`${pods}?fieldSelector=spec.nodeName=${node}`)).items;
+  const testPods = async () =>
+    (await f.lab.get(`${pods}?labelSelector=app.kubernetes.io/name=winnode-verify`)).items;
 
-  async function verifyWith(node, state, options = {}) {
+  async function addNode(node, { spec = {}, room = '10' } = {}) {
     await f.addNode(node);
+    await f.write('PATCH', `/api/v1/nodes/${node}`, { spec });
+    await f.write('PATCH', `/api/v1/nodes/${node}/status`, { status: { allocatable: { pods: room } } });
+  }
+
+  async function verifyWith(node, state, { spec, ...options } = {}) {
+    await addNode(node, { spec });
     const outcome = verifyNode(await f.withRights(nodeRights.verify), node, options).catch((error) => error);
     const pod = await waitFor('the test pod', async () => (await podsOn(node))[0]);
     const containerStatuses = [
@@ -285,8 +293,35 @@ describe('verifyNode', () => {
     });
   });
 
+  test('is scheduled to a cordoned node with taints of its own', async () => {
+    const taints = ['NoSchedule', 'NoExecute'].map((effect) => ({ key: 'team', value: 'web', effect }));
+    const spec = { unschedulable: true, taints };
+    expect(await verifyWith('dedicated', { terminated: { exitCode: 0 } }, { spec })).toHaveProperty('pod');
+  });
+
+  const uninitialized = { key: 'node.cloudprovider.kubernetes.io/uninitialized', effect: 'NoSchedule' };
+  test.each([
+    [
+      'uninitialized',
+      { spec: { taints: [uninitialized] } },
+      /untolerated taint/,
+      /cloud has not initialised/,
+    ],
+    ['full', { room: '0' }, /Too many pods/, /kubectl describe node full/],
+  ])(
+    "gives the scheduler's reason without waiting for the deadline: %s",
+    async (node, shape, reason, hint) => {
+      await addNode(node, shape);
+      const error = await verifyNode(f.admin, node, { timeoutMs: 60_000 }).catch((failure) => failure);
+      expect(error).toMatchObject({ code: 'VERIFY_FAILED', hint: expect.stringMatching(hint) });
+      expect(error.message).toMatch(/^The test pod on \S+ cannot be scheduled: 0\/\d+ nodes are available/);
+      expect(error.message).toMatch(reason);
+      expect(await testPods()).toEqual([]);
+    },
+  );
+
   test('removes its pod when interrupted', async () => {
-    await f.addNode('interrupted');
+    await addNode('interrupted');
     const stop = new AbortController();
     const cluster = await f.open(f.lab.kubeconfig, { signal: stop.signal });
     const verifying = verifyNode(cluster, 'interrupted', {
@@ -294,6 +329,6 @@ describe('verifyNode', () => {
       onProgress: () => stop.abort(),
     });
     await expect(verifying).rejects.toMatchObject({ code: 'CANCELLED' });
-    expect(await podsOn('interrupted')).toEqual([]);
+    expect(await testPods()).toEqual([]);
   });
 });

@@ -29,6 +29,24 @@ test.each([
   expect(unmetGoal(node, goal) === undefined).toBe(met);
 });
 
+test('a Node that its cloud has not initialised falls short only of a goal that asks for that', () => {
+  const taints = [{ key: 'node.cloudprovider.kubernetes.io/uninitialized', effect: 'NoSchedule' }];
+  const waiting = summarizeNode({ spec: { taints } });
+  expect(unmetGoal(waiting, { knownToCloud: true })).toMatch(/not been initialised by its cloud/);
+  expect([unmetGoal(waiting, {}), unmetGoal(node, { knownToCloud: true })]).toEqual([undefined, undefined]);
+});
+
+test.each([
+  ['annotations', 'version', true],
+  ['annotations', 'desired-version', true],
+  ['annotations', 'username', true],
+  ['labels', 'byoh', true],
+  ['annotations', 'pub-key-hash', false],
+])("among a Node's %s, WMCO's %s makes it WMCO's: %s", (field, name, managed) => {
+  const metadata = { [field]: { [`windowsmachineconfig.openshift.io/${name}`]: '' } };
+  expect(summarizeNode({ metadata }).managedByWmco).toBe(managed);
+});
+
 const changesFor = (words) =>
   planNodeUpdate(node, updateFromWords({ labels: [], annotation: [], taint: [], ...words }));
 

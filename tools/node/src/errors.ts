@@ -10,7 +10,7 @@ export const errorCatalog = {
   },
   NODE_WAIT_TIMEOUT: {
     exitCode: ExitCode.failed,
-    cause: 'A Node did not register, turn Ready or report in time.',
+    cause: 'A Node did not register, turn Ready, report or get initialised by its cloud in time.',
     fix: "Read the kubelet's log on the host. `winnode gather` collects it.",
   },
   CSR_NOT_APPROVED: {
@@ -30,7 +30,7 @@ export const errorCatalog = {
   },
   VERIFY_FAILED: {
     exitCode: ExitCode.failed,
-    cause: 'The test pod did not start, or could not use cluster DNS or a ClusterIP.',
+    cause: 'The test pod was not scheduled, did not start, or could not use cluster DNS or a ClusterIP.',
     fix: "Check the node's network plugin and kube-proxy, and that it can pull the image.",
   },
   ROLLOUT_BUSY: {

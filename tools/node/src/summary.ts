@@ -43,11 +43,17 @@ export interface NodeSummary {
   taints: Taint[];
   conditions: NodeCondition[];
   managedByWmco: boolean;
+  /** No cloud controller has matched it to a VM yet. It may be Ready, but it gets no pods. */
+  awaitsCloud?: boolean;
 }
 
 export const fieldManager = 'winnode';
 export const cordonAnnotation = 'winnode/cordoned-for';
-const wmcoPrefix = 'windowsmachineconfig.openshift.io/';
+export const cloudTaint = 'node.cloudprovider.kubernetes.io/uninitialized';
+// Not pub-key-hash, which WMCO also puts on Windows Nodes that are not its own.
+const wmcoMarks = ['version', 'desired-version', 'username', 'byoh'].map(
+  (name) => `windowsmachineconfig.openshift.io/${name}`,
+);
 
 // The kubelet joins several problems as "[first, second]", so a lone one stands at the start.
 const networkOnly = /^(?:container )?runtime network not ready|^Network plugin returns error/i;
@@ -78,6 +84,7 @@ export function summarizeNode(node: KubeNode): NodeSummary {
   const ready = readiness?.status === 'True';
   const why = readiness ? describeCondition(readiness) : 'the kubelet has posted no status';
   const cordoned = node.spec?.unschedulable === true;
+  const taints = node.spec?.taints ?? [];
   const build = /^10\.0\.(\d+)/.exec(labels['node.kubernetes.io/windows-build'] ?? info?.kernelVersion ?? '');
   return {
     name,
@@ -98,9 +105,10 @@ export function summarizeNode(node: KubeNode): NodeSummary {
     addresses: node.status?.addresses ?? [],
     labels,
     annotations,
-    taints: node.spec?.taints ?? [],
+    taints,
     conditions,
-    managedByWmco: Object.keys({ ...labels, ...annotations }).some((key) => key.startsWith(wmcoPrefix)),
+    managedByWmco: wmcoMarks.some((key) => key in labels || key in annotations),
+    awaitsCloud: taints.some(({ key }) => key === cloudTaint),
   };
 }
 

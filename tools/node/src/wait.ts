@@ -3,7 +3,7 @@ import { formatDuration } from '@winnode/core';
 import { nodeError } from './errors.js';
 import { NodeObserver } from './node-observer.js';
 import { detailReporter, pollUntil, type WaitingOptions } from './polling.js';
-import { describeCondition, type NodeSummary } from './summary.js';
+import { cloudTaint, describeCondition, type NodeSummary } from './summary.js';
 
 export interface NodeGoal {
   /** The default is `ready`. */
@@ -11,6 +11,8 @@ export interface NodeGoal {
   kubeletVersion?: string;
   /** The key of an annotation that the Node must have. */
   annotation?: string;
+  /** Its cloud's controller, if it has one, must have taken the uninitialized taint away. */
+  knownToCloud?: boolean;
   /**
    * A Node stays Ready for a while after its kubelet stops. With this, only a status posted after that
    * observation counts. Take it once the old kubelet has stopped.
@@ -50,6 +52,8 @@ export function unmetGoal(node: NodeSummary, goal: NodeGoal): string | undefined
   if (annotation !== undefined && !Object.hasOwn(node.annotations, annotation)) {
     return `lacks the annotation ${annotation}`;
   }
+  if (goal.knownToCloud && node.awaitsCloud)
+    return `has not been initialised by its cloud, and keeps the taint ${cloudTaint}`;
   return undefined;
 }
 
@@ -83,7 +87,14 @@ export function waitForNode(cluster: Cluster, name: string, options: WaitOptions
       ...notable.map(describeCondition),
     ];
     throw nodeError('NODE_WAIT_TIMEOUT', lines.join('\n'), {
-      details: { registered: node !== undefined, conditions: node?.conditions ?? [] },
+      details: {
+        registered: node !== undefined,
+        awaitsCloud: node?.awaitsCloud,
+        conditions: node?.conditions ?? [],
+      },
+      ...(node?.awaitsCloud && {
+        hint: "Check that the Node has the name that its cloud needs, and read the cloud controller's log.",
+      }),
     });
   }
 

@@ -7,6 +7,7 @@ export const waitCommand = defineCommand({
   summary: 'Wait until a node is registered or Ready',
   details:
     'A node that lacks only a network plugin ends the wait with a warning, unless --for ready is given. ' +
+    'On a cloud it also waits until the Node is initialised, unless --for registered is given. ' +
     'It gives up after --timeout, by default 5m.',
   positionals: namePositional,
   flags: {
@@ -34,6 +35,7 @@ export const waitCommand = defineCommand({
         until: args.for === 'registered' ? 'registered' : 'ready',
         kubeletVersion: args.kubeletVersion,
         annotation: args.annotation,
+        knownToCloud: args.for !== 'registered',
         networkPluginGraceMs: args.for === 'ready' ? Infinity : args.networkPluginGrace,
       }),
     );

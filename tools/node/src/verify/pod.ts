@@ -48,7 +48,25 @@ function checkCommand(clusterDomain: string): string[] {
   return ['cmd.exe', '/d', '/c', checks.join(' && ')];
 }
 
-/** It names its node and tolerates everything, so it runs on a cordoned one. It fits the restricted pod standard. */
+/** The control plane sets these two some seconds after their cause, and lifts them as late. */
+const passingTaints = ['node.kubernetes.io/unschedulable', 'node.kubernetes.io/not-ready'];
+
+/** It runs on a cordoned or dedicated node, but not on one that its cloud holds back from every workload. */
+function tolerationsFor({ taints }: NodeSummary): { key: string; operator: string }[] {
+  const own = taints
+    .map(({ key }) => key)
+    .filter((key) => !key.startsWith('node.cloudprovider.kubernetes.io/'));
+  return [...new Set([...passingTaints, ...own])].map((key) => ({ key, operator: 'Exists' }));
+}
+
+/** The node of a test pod, whether or not it has been scheduled. */
+export function targetOf({ spec }: KubePod): string | undefined {
+  const terms =
+    spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
+  return spec?.nodeName ?? terms?.[0]?.matchFields?.[0]?.values?.[0];
+}
+
+/** It goes through the scheduler, as a workload would, and fits the restricted pod standard. */
 export function testPod(
   node: NodeSummary,
   name: string,
@@ -62,13 +80,21 @@ export function testPod(
     kind: 'Pod',
     metadata: { name, labels: testPodLabel },
     spec: {
-      nodeName: node.name,
+      affinity: {
+        nodeAffinity: {
+          requiredDuringSchedulingIgnoredDuringExecution: {
+            nodeSelectorTerms: [
+              { matchFields: [{ key: 'metadata.name', operator: 'In', values: [node.name] }] },
+            ],
+          },
+        },
+      },
       os: { name: 'windows' },
       restartPolicy: 'Never',
       activeDeadlineSeconds: deadlineSeconds,
       terminationGracePeriodSeconds: 1,
       automountServiceAccountToken: false,
-      tolerations: [{ operator: 'Exists' }],
+      tolerations: tolerationsFor(node),
       securityContext: { runAsNonRoot: true, windowsOptions: { runAsUserName: 'ContainerUser' } },
       containers: [
         { name: 'verify', image, command: [...command], terminationMessagePolicy: 'FallbackToLogsOnError' },
@@ -78,14 +104,14 @@ export function testPod(
 }
 
 export interface PodVerdict {
-  state: 'passed' | 'failed' | 'waiting';
+  state: 'passed' | 'failed' | 'unschedulable' | 'waiting';
   words: string;
 }
 
 // A first ErrImagePull may be a blip, so only one that names the platform is final.
 const hopeless = /^(InvalidImageName|ErrImageNeverPull|CreateContainerConfigError)|no match for platform/;
 
-export function judgePod({ status }: KubePod): PodVerdict {
+export function judgePod({ spec, status }: KubePod): PodVerdict {
   const { terminated, waiting } = status?.containerStatuses?.[0]?.state ?? {};
   const say = (...parts: (string | undefined)[]): string =>
     printable(parts.filter(Boolean).join(': ')).trim().slice(-600);
@@ -98,6 +124,16 @@ export function judgePod({ status }: KubePod): PodVerdict {
   }
   if (status?.phase === 'Failed')
     return { state: 'failed', words: `failed: ${say(status.reason, status.message)}` };
+  if (!spec?.nodeName) {
+    const { reason, message } = status?.conditions?.find(({ type }) => type === 'PodScheduled') ?? {};
+    // The rest says why evicting other pods would not help.
+    if (reason === 'Unschedulable')
+      return {
+        state: 'unschedulable',
+        words: `cannot be scheduled: ${say(message?.split(/ (?:no new claims to deallocate, )?preemption: /)[0])}`,
+      };
+    return { state: 'waiting', words: `waits for the scheduler${reason ? `: ${say(reason, message)}` : ''}` };
+  }
   const why = say(waiting?.reason, waiting?.message);
   return {
     state: hopeless.test(why) ? 'failed' : 'waiting',

@@ -3,8 +3,8 @@ import { apiPath, type Cluster, type KubePod } from '@winnode/cluster';
 import { formatDuration, isWinnodeError, messageOf, withDeadline, type ChangeOptions } from '@winnode/core';
 import { nodeError } from '../errors.js';
 import { detailReporter, pollUntil, type WaitingOptions } from '../polling.js';
-import { requireNode, summarizeNode } from '../summary.js';
-import { judgePod, testPod, testPodLabel, type TestPodOptions } from './pod.js';
+import { requireNode, summarizeNode, type NodeSummary } from '../summary.js';
+import { judgePod, targetOf, testPod, testPodLabel, type TestPodOptions } from './pod.js';
 
 export interface VerifyOptions extends TestPodOptions, WaitingOptions, ChangeOptions {
   /** The default is `default`. */
@@ -21,14 +21,26 @@ export interface VerifyResult {
 }
 
 const cleanUpTimeoutMs = 15_000;
+// The scheduler may not yet have seen a taint go, and tries again a second after it has.
+const schedulerLagMs = 3000;
 
-function awaitVerdict(cluster: Cluster, path: string, node: string, options: VerifyOptions): Promise<true> {
+function awaitVerdict(
+  cluster: Cluster,
+  path: string,
+  { name: node, awaitsCloud }: NodeSummary,
+  options: VerifyOptions,
+): Promise<true> {
   const { timeoutMs, pullFailureGraceMs = 45_000 } = options;
   const report = detailReporter(node, 'verify', options);
   let words = 'has not started';
+  let isUnschedulable = false;
   let failingSince: number | undefined;
   const fail = (when = ''): never => {
-    throw nodeError('VERIFY_FAILED', `${when}The test pod on ${node} ${words.replace(/\.$/, '')}.`);
+    const hint = awaitsCloud
+      ? "Its cloud has not initialised the Node. Check its name, and read the cloud controller's log."
+      : `Compare that with \`kubectl describe node ${node}\`, and with any node selector of the pod's namespace.`;
+    const message = `${when}The test pod on ${node} ${words.replace(/\.$/, '')}.`;
+    throw nodeError('VERIFY_FAILED', message, isUnschedulable ? { hint } : {});
   };
   const onTimeout = (elapsedMs: number): never => fail(`Gave up after ${formatDuration(elapsedMs)}. `);
 
@@ -37,12 +49,12 @@ function awaitVerdict(cluster: Cluster, path: string, node: string, options: Ver
     const verdict = pod ? judgePod(pod) : { state: 'failed', words: 'was deleted by something else' };
     if (verdict.state === 'passed') return true;
     words = verdict.words;
-    failingSince = /ErrImagePull|ImagePullBackOff/.test(words)
-      ? (failingSince ?? performance.now())
-      : undefined;
-    const pullsKeepFailing =
-      failingSince !== undefined && performance.now() - failingSince >= pullFailureGraceMs;
-    if (verdict.state === 'failed' || pullsKeepFailing) fail();
+    isUnschedulable = verdict.state === 'unschedulable';
+    const mayPass = isUnschedulable || /ErrImagePull|ImagePullBackOff/.test(words);
+    failingSince = mayPass ? (failingSince ?? performance.now()) : undefined;
+    const graceMs = isUnschedulable ? schedulerLagMs : pullFailureGraceMs;
+    const keepsFailing = failingSince !== undefined && performance.now() - failingSince >= graceMs;
+    if (verdict.state === 'failed' || keepsFailing) fail();
     report(`The test pod ${words}`);
     return undefined;
   });
@@ -56,16 +68,15 @@ function cleanUp(cluster: Cluster, collection: string, ours: string, node: strin
       cluster.delete(collection + apiPath`/${name}`, { signal, body: { gracePeriodSeconds: 0 } });
     await remove(ours);
     const labelSelector = Object.entries(testPodLabel).flat().join('=');
-    const query = { labelSelector, fieldSelector: `spec.nodeName=${node}` };
-    const left = await cluster.list<KubePod>(collection, { signal, query });
-    const ended = left.filter((pod) => judgePod(pod).state !== 'waiting');
+    const left = await cluster.list<KubePod>(collection, { signal, query: { labelSelector } });
+    const ended = left.filter((pod) => targetOf(pod) === node && judgePod(pod).state !== 'waiting');
     await Promise.all(ended.map((pod) => remove(pod.metadata?.name)));
   });
 }
 
 /**
- * Proves that a pod starts on the node and can use a ClusterIP and cluster DNS. It reads the pod's status
- * alone, so it needs no route from the API server to the kubelet. The deadline defaults to ten minutes.
+ * Proves that a pod is scheduled to the node, starts there, and can use a ClusterIP and cluster DNS. It reads the
+ * pod's status alone, so it needs no route from the API server to the kubelet. The deadline defaults to ten minutes.
  */
 export async function verifyNode(
   cluster: Cluster,
@@ -91,7 +102,7 @@ export async function verifyNode(
       mayExist = !isWinnodeError(error, 'API_FORBIDDEN', 'API_NOT_FOUND');
       throw error;
     });
-    await awaitVerdict(cluster, `${collection}/${podName}`, name, { ...options, timeoutMs });
+    await awaitVerdict(cluster, `${collection}/${podName}`, node, { ...options, timeoutMs });
     return { ...result, elapsedMs: Date.now() - startedAt };
   } finally {
     if (mayExist) {
