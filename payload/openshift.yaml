@@ -106,6 +106,8 @@ parts:
       underLogRunner: true
       args:
         ['--node-name=${nodeName}', '--kubeconfig=${cloudKubeconfig}', --wait-routes=false, --windows-service]
+      # Without it, a Node that is not named after the computer is taken for another VM's.
+      env: { NODE_NAME: '${nodeName}' }
       logFile: 'C:\var\log\cloud-node-manager\cloud-node-manager.log'
       reads: ['C:\k\cloud-kubeconfig']
       usesProxy: true

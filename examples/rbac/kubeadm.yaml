@@ -4,9 +4,10 @@ kind: ClusterRole
 metadata:
   name: winnode-join
 rules:
+  # The other Nodes show which cloud the cluster is on.
   - apiGroups: ['']
     resources: [nodes]
-    verbs: [get]
+    verbs: [get, list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -6,7 +6,11 @@ metadata:
 rules:
   - apiGroups: ['']
     resources: [nodes]
-    verbs: [get, patch]
+    verbs: [get, list, patch]
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [windows-machine-config-operator]
+    verbs: [list]
   - apiGroups: [certificates.k8s.io]
     resources: [certificatesigningrequests]
     verbs: [list]

@@ -51,6 +51,7 @@ export const types: Record<string, string> = {
   'Net.Sockets.SocketError': 'TimedOut',
   'Net.Sockets.SocketException': 'new/1',
   'Net.Sockets.TcpClient': 'new/1',
+  'Net.WebRequest': 'Create/1',
   NullString: 'Value',
   object: '',
   ordered: '',
@@ -90,4 +91,5 @@ export const instanceMethods = `
   Split/1 Start/0 StartsWith/2 Stop/0 Substring/2 ToArray/0 ToLowerInvariant/0 ToString/0 ToString/1
   ToUniversalTime/0 ToUnixTimeMilliseconds/0 TransformBlock/5 TransformFinalBlock/3 Translate/1 TrimEnd/1
   ToUpperInvariant/0 Trim/1 Wait/1 WaitForExit/1 Write/3 WriteLine/1
+  Add/2 GetResponse/0 GetResponseStream/0
 `;

@@ -18,6 +18,11 @@ const deliberateDifferences = [
     reason: 'The summary counts that line.',
     amend: (host) => (host.summary = host.summary.replace(/\d+/, (count) => Number(count) + 1)),
   },
+  {
+    scenes: ['preflight'],
+    reason: 'Preflight also looks for a running WMCO.',
+    amend: (host) => host.checks.push({ name: 'wmco', status: 'ok' }),
+  },
 ];
 
 function expectedOf(scene, recorded) {

@@ -8,7 +8,14 @@ const connect = defineCommand({
   name: 'connect',
   summary: "Wait for a login and print the host's facts",
   positionals: { target: targetPositional },
-  flags: sshFlags,
+  flags: {
+    ...sshFlags,
+    cloud: {
+      type: 'string',
+      describe: "Also ask this cloud's metadata service for the node's name",
+      choices: ['aws', 'gcp', 'azure', 'vsphere'],
+    },
+  },
   examples: [
     'winnode connect Administrator@vm -i ~/.ssh/id_ed25519',
     'winnode connect Administrator@vm -J me@bastion --timeout 10m --json',

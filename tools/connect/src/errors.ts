@@ -106,6 +106,11 @@ export const errorCatalog = {
     cause: 'A program used a host after closing it.',
     fix: 'Call connect again.',
   },
+  METADATA_UNAVAILABLE: {
+    exitCode: ExitCode.failed,
+    cause: "The host's cloud did not tell it the name that its Node needs.",
+    fix: 'Check that the VM has its metadata service on and a route to it, or give the name with --node-name. For a host outside that cloud, set cloud: none.',
+  },
 } as const;
 
 export type ConnectErrorCode = keyof typeof errorCatalog;

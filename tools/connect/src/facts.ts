@@ -37,6 +37,7 @@ export function factRows(facts: HostFacts): string[][] {
   );
   const rows = {
     'Host name': [facts.hostName, facts.dnsSuffix].filter(Boolean).join('.'),
+    ...(facts.cloudName && { 'Cloud name': facts.cloudName }),
     Windows: `${os.name}, ${os.version}.${os.revision}, ${facts.architecture}`,
     PowerShell: facts.powerShellVersion,
     User: `${facts.user} (${facts.administrator ? 'administrator' : 'not an administrator'})`,

@@ -1,3 +1,4 @@
+export { inspectCloudName } from './cloud-name.js';
 export { connect } from './connect.js';
 export { errorCatalog, type ConnectErrorCode } from './errors.js';
 export { inspectFacts } from './facts.js';

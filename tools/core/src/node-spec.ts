@@ -25,7 +25,12 @@ export interface HostFacts {
   freeBytes: number;
   /** The host's clock minus ours, give or take the time that the reply took. */
   clockSkewMs: number;
+  /** The name that its cloud's controller knows it by. It is there only if the metadata service was asked. */
+  cloudName?: string;
 }
+
+/** The clouds whose controllers find a VM by its Node's name. */
+export type Cloud = 'aws' | 'gcp' | 'azure' | 'vsphere';
 
 /** A file that should be on a host. */
 export interface FileSpec {

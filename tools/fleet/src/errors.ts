@@ -20,8 +20,8 @@ export const errorCatalog = {
   },
   NODE_NAME_TAKEN: {
     exitCode: ExitCode.failed,
-    cause: "The node name belongs to another machine's Node.",
-    fix: 'Choose another name with --node-name. If this VM was rebuilt from that one, pass --replace.',
+    cause: "The node's name, or on OpenShift the host's, belongs to another machine's Node.",
+    fix: 'Choose another name with --hostname or --node-name. If this VM was rebuilt from that one, pass --replace.',
   },
   ALREADY_JOINED: {
     exitCode: ExitCode.failed,

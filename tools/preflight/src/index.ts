@@ -7,6 +7,7 @@ export {
   type HostInspectionOptions,
   type Probe,
 } from './inspect-host.js';
+export { inspectNeighbours, type Neighbours } from './inspect-neighbours.js';
 export {
   checkSkipNames,
   formatChecks,

@@ -8,6 +8,9 @@ const good = {
     architecture: 'AMD64',
     user: 'admin',
     administrator: true,
+    hostName: 'WIN-1',
+    dnsSuffix: '',
+    addresses: ['192.0.2.11'],
     systemUuid: 'ab-12',
     freeBytes: 40 * gibibyte,
     clockSkewMs: 900,
@@ -29,6 +32,7 @@ const good = {
       },
     ],
   },
+  neighbours: { runsWmco: false, overlayNodes: [{ name: 'win-1', machineId: 'WIN-1' }] },
   nodeName: 'win-1',
   node: { systemUuid: 'AB-12', operatingSystem: 'windows', managedByWmco: false },
   installFolder: 'C:\\k',
@@ -87,6 +91,7 @@ const cases = [
   ['api-server error', probe({ stage: 'connect', socketError: 'HostNotFound' })],
   ['api-server error', probe({ certificate: { issuedByCa: true, namesServer: false } })],
   ['api-server warning', probe({ stage: 'handshake' })],
+  ['wmco warning', within('neighbours', { runsWmco: true })],
 ];
 
 test('a good host passes, as does a rebuilt one that replaces its Node', () => {

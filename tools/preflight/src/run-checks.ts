@@ -3,14 +3,23 @@ import { apiServerCheck } from './checks/api-server.js';
 import type { Finding, PreflightInput } from './checks/check.js';
 import { clusterChecks } from './checks/cluster.js';
 import { machineChecks } from './checks/machine.js';
+import { nodeNameCheck } from './checks/node-name.js';
 import { occupantChecks } from './checks/occupants.js';
+import { wmcoCheck } from './checks/wmco.js';
 import { failure } from './errors.js';
 
 export interface CheckResult extends Finding {
   name: string;
 }
 
-const checks = [...machineChecks, ...occupantChecks, ...clusterChecks, apiServerCheck];
+const checks = [
+  ...machineChecks,
+  ...occupantChecks,
+  nodeNameCheck,
+  ...clusterChecks,
+  apiServerCheck,
+  wmcoCheck,
+];
 
 export const preflightChecks: readonly { name: string; summary: string }[] = checks.map(
   ({ name, summary }) => ({

@@ -9,7 +9,11 @@ export const renderFlags = {
   payload: { type: 'string', required: true, describe: 'The payload folder' },
   output: { type: 'string', required: true, alias: 'o', describe: 'The folder to write' },
   config: { type: 'string', alias: 'c', describe: "A winnode.yaml with the node's settings" },
-  nodeName: { type: 'string', describe: "The Node's name", defaultText: "the host's name" },
+  nodeName: {
+    type: 'string',
+    describe: "The Node's name",
+    defaultText: "the cloud's name for it, or the host's",
+  },
   nodeIp: { type: 'string', describe: "The Node's address", defaultText: "that of the host's default route" },
   nodeApiServer: {
     type: 'string',

@@ -1,3 +1,4 @@
+export { cloudOf, discoverCloud } from './cluster/cloud.js';
 export type { ClusterInfo, DiscoverOptions } from './cluster/cluster-info.js';
 export { discoverCluster } from './cluster/discover.js';
 export { nodeProxy } from './configs/proxy.js';
@@ -5,7 +6,7 @@ export { errorCatalog, type RenderErrorCode } from './errors.js';
 export { hostRecordPath, parseHostRecord, type HostRecord } from './host-record.js';
 export { nodeLayout, type NodeLayout } from './layout.js';
 export { loadSettings, type LoadedSettings } from './load-settings.js';
-export type { RenderInput } from './node-context.js';
+export { defaultNodeName, type RenderInput } from './node-context.js';
 export * from './node-spec.js';
 export { checkPayload } from './parts.js';
 export type { RegistryCredentials } from './pull-secret.js';

@@ -11,6 +11,7 @@ const factsFile = z.object({
   facts: z.object({
     hostName: z.string(),
     dnsSuffix: z.string(),
+    cloudName: z.string().optional(),
     addresses: z.array(z.string()),
     primaryAddress: z.union([z.ipv4(), z.ipv6()]).optional(),
     memoryBytes: z.number(),

@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
-import { coreError, validate, type HostFacts } from '@winnode/core';
+import { coreError, validate, type Cloud, type HostFacts } from '@winnode/core';
 import { defaultSandboxImage, type Payload } from '@winnode/payload';
+import { cloudOf, withCloud } from './cluster/cloud.js';
 import type { ClusterInfo } from './cluster/cluster-info.js';
 import type { LoadedSettings } from './load-settings.js';
 import type { NodeTaint } from './node-spec.js';
@@ -11,7 +12,10 @@ import { sortKeys } from './values.js';
 
 export interface RenderInput {
   cluster: ClusterInfo;
-  facts: Pick<HostFacts, 'hostName' | 'dnsSuffix' | 'addresses' | 'primaryAddress' | 'memoryBytes'> & {
+  facts: Pick<
+    HostFacts,
+    'hostName' | 'dnsSuffix' | 'cloudName' | 'addresses' | 'primaryAddress' | 'memoryBytes'
+  > & {
     os: Pick<HostFacts['os'], 'build'>;
   };
   payload: Payload;
@@ -33,30 +37,30 @@ export interface NodeContext extends Required<RenderInput> {
 
 const defaultTaint = 'os=Windows:NoSchedule';
 const perHostSettings = nodeSettingsSchema
-  .pick({ nodeName: true, nodeIp: true, labels: true, taints: true })
+  .pick({ nodeName: true, nodeIp: true, labels: true, taints: true, cloud: true })
   .loose();
 
-function defaultNodeName({ cluster, facts }: RenderInput, warn: NodeContext['warn']): string {
-  const platform = cluster.cloudProvider && cluster.platform;
-  const suffix = platform === 'VSphere' && facts.dnsSuffix ? `.${facts.dnsSuffix}` : '';
-  const name = `${facts.hostName}${suffix}`.toLowerCase();
+/** The name of a node that has none yet: the one by which its cloud's controller will look for the VM. */
+export function defaultNodeName(
+  { hostName, dnsSuffix, cloudName }: Pick<HostFacts, 'hostName' | 'dnsSuffix' | 'cloudName'>,
+  cloud: Cloud | undefined,
+  warn: (message: string) => void,
+): string {
+  if (cloud && cloudName && nodeNameShape.test(cloudName)) return cloudName;
+  const ask = `Make the facts with \`winnode connect --cloud ${cloud}\`, or pass that name with --node-name.`;
+  if (cloud === 'aws')
+    throw coreError('BAD_INPUT', "AWS finds a Node only by its instance's private DNS name.", { hint: ask });
+  const name = (cloud === 'vsphere' && dnsSuffix ? `${hostName}.${dnsSuffix}` : hostName).toLowerCase();
   if (!nodeNameShape.test(name)) {
-    throw coreError('BAD_INPUT', `The host's name, ${facts.hostName}, cannot be a Node's name.`, {
+    throw coreError('BAD_INPUT', `The host's name, ${hostName}, cannot be a Node's name.`, {
       hint: 'Pass --node-name with lower-case letters, digits and hyphens.',
     });
   }
-  if (platform === 'AWS') {
-    throw coreError(
-      'BAD_INPUT',
-      "AWS deletes a Node that is not named after its instance's private DNS name.",
-      {
-        hint: 'Pass that name with --node-name, such as ip-10-0-1-5.ec2.internal.',
-      },
-    );
-  }
-  if (platform === 'GCP') {
+  if (cloud === 'gcp' || cloud === 'azure') {
     warn(
-      `${platform} finds a Node by its instance's private DNS name. If that is not ${name}, pass --node-name.`,
+      cloudName
+        ? `The VM's name, ${cloudName}, cannot be a Node's, so the Node is ${name}. The cloud may delete it before it is Ready.`
+        : `The cloud finds a Node by its instance's name, which may not be ${name}. ${ask}`,
     );
   }
   return name;
@@ -80,15 +84,17 @@ function chooseNodeIp({ facts, settings }: RenderInput, warn: NodeContext['warn'
 }
 
 export function createContext(input: RenderInput, warn: NodeContext['warn']): NodeContext {
-  const { cluster, payload, settings = {} } = input;
+  const { facts, payload, settings = {} } = input;
   // Callers lay these over loaded settings for each host, so they may not have been checked.
   validate(perHostSettings, settings, 'The config');
+  const cluster = withCloud(input.cluster, settings.cloud);
   const profile = loadProfile(cluster.profile);
   return {
     ...input,
+    cluster,
     settings,
     profile,
-    nodeName: settings.nodeName ?? defaultNodeName(input, warn),
+    nodeName: settings.nodeName ?? defaultNodeName(facts, cloudOf(cluster), warn),
     nodeIp: chooseNodeIp(input, warn),
     kubeletVersion: payload.components.kubernetes,
     labels: sortKeys({ ...profile.labels, ...settings.labels }),

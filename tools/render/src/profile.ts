@@ -20,6 +20,7 @@ export interface PartService {
   description: string;
   underLogRunner?: boolean;
   args: string[];
+  env?: Record<string, string>;
   dependsOn?: string[];
   allowPorts?: number[];
   logFile: string;

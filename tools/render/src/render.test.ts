@@ -251,18 +251,6 @@ describe('optional parts', () => {
     );
     expect(flags(openshift({}, { cluster }))).toEqual([]);
   });
-
-  test('refuses a name that AWS could not find', () => {
-    expect(() => openshift({}, { cluster: { platform: 'AWS', cloudProvider: 'external' } })).toThrow(
-      'private DNS name',
-    );
-  });
-
-  test('names a vSphere node as its cloud provider does', () => {
-    expect(openshift({}, { cluster: { platform: 'VSphere', cloudProvider: 'external' } }).nodeName).toBe(
-      'win-1.corp.example.com',
-    );
-  });
 });
 
 describe.each([

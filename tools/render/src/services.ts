@@ -91,6 +91,9 @@ function defineService(part: Part, service: PartService, context: ServiceContext
   const profileArgs = expand(service.args, { ...variablesOf(context), logFile });
   const args = part.name === 'kubelet' ? withUserFlags(profileArgs, context) : profileArgs;
   const configs = (service.reads ?? []).filter((path) => Object.values(context.configPaths).includes(path));
+  const env = Object.entries(service.env ?? {}).flatMap(([name, text]) =>
+    expand([text], variablesOf(context)).map((value) => [name, value] as const),
+  );
   return {
     name: part.name,
     phase,
@@ -99,7 +102,10 @@ function defineService(part: Part, service: PartService, context: ServiceContext
     description: `${description} (set up by winnode)`,
     start: 'auto',
     dependsOn: dependsOn ?? [],
-    env: service.usesProxy && context.proxy ? proxyVariables(context.proxy) : {},
+    env: {
+      ...(service.usesProxy && context.proxy && proxyVariables(context.proxy)),
+      ...Object.fromEntries(env),
+    },
     allowPorts: allowPorts ?? [],
     restartAfterMs: [...restartAfterMs],
     logFile,

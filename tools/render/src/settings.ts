@@ -64,7 +64,9 @@ export const nodeSettingsSchema = z.strictObject({
     .string()
     .regex(nodeNameShape, 'expected lower-case letters, digits, - and ., as in win-1')
     .optional()
-    .describe("The Node's name. The default is the host's name in lower case."),
+    .describe(
+      "The Node's name. The default is the one that its cloud needs, or the host's name in lower case.",
+    ),
   nodeIp: z
     .string()
     .refine((text) => isIP(text) !== 0, 'expected an IP address')
@@ -100,6 +102,12 @@ export const nodeSettingsSchema = z.strictObject({
   pullSecret: fileOrContent
     .optional()
     .describe('A Docker config.json with registry credentials, as a path or {content}.'),
+  cloud: z
+    .enum(['aws', 'gcp', 'azure', 'vsphere', 'none'])
+    .optional()
+    .describe(
+      "The cloud whose controller initialises the Node. The default is that of the cluster's other Nodes.",
+    ),
   cloudKubeconfig: fileOrContent
     .optional()
     .describe("A kubeconfig that may update Nodes, for Azure's cloud node manager, as a path or {content}."),

@@ -1,7 +1,7 @@
 import type { Cluster } from '@winnode/cluster';
 import { runStep, type ChangeOptions, type Host, type ProgressEvent } from '@winnode/core';
 import type { Payload } from '@winnode/payload';
-import type { ClusterInspection } from '@winnode/preflight';
+import type { ClusterInspection, Neighbours } from '@winnode/preflight';
 import type { ClusterInfo, LoadedSettings } from '@winnode/render';
 import type { TransferCache } from '@winnode/transfer';
 import type { CheckedEntry } from '../config/entries.js';
@@ -40,6 +40,7 @@ export interface LocalInput {
 export interface NodeSession extends Omit<Session, 'skippedSteps'>, LocalInput {
   info: ClusterInfo;
   clusterInspection: ClusterInspection;
+  neighbours: Neighbours;
   /** Which target has each node name and each machine, as duplicates can hide behind different addresses. */
   claims: Map<string, string>;
 }

@@ -4,7 +4,7 @@ import { coreError, networkOptionsOf, withDeadline } from '@winnode/core';
 import { resolveIgnition } from '@winnode/ignition';
 import { nodeRights } from '@winnode/node';
 import { fetchPayload, openPayload, type Payload } from '@winnode/payload';
-import { checkSkipNames, inspectClusterForPreflight } from '@winnode/preflight';
+import { checkSkipNames, inspectClusterForPreflight, inspectNeighbours } from '@winnode/preflight';
 import { checkPayload, discoverCluster, loadSettings, type ClusterInfo } from '@winnode/render';
 import { flatten } from '../engine/step.js';
 import { join } from '../lists.js';
@@ -91,8 +91,12 @@ export async function openNodeSession(
   const ofSteps = joins === undefined ? [] : flatten(join).flatMap((step) => step.needs?.(context) ?? []);
   const rights = [...nodeRights.read, ...(needs.rights ?? []), ...ofSteps];
   const clusterInspection = await inspectClusterForPreflight(cluster, { rights, signal: options.signal });
+  const neighbours =
+    info.profile === 'openshift'
+      ? await inspectNeighbours(cluster, options)
+      : { overlayNodes: [], runsWmco: false };
   const payload =
     input.payload ?? (needs.payload ? await fetchForCluster(options, cluster, info) : undefined);
   if (payload) checkPayload(payload, info.profile);
-  return { ...session, ...input, info, clusterInspection, payload, claims: new Map() };
+  return { ...session, ...input, info, clusterInspection, neighbours, payload, claims: new Map() };
 }

@@ -1,8 +1,9 @@
-// The end of every change: the Node is as Ready as its cluster's network lets it be, and can run a pod.
+// The end of every change: the Node is as Ready as its cluster's network lets it be, is known to its cloud, and can run a pod.
 import { nodeRights, verifyNode, type NodeSummary } from '@winnode/node';
 import type { Step, Work } from '../engine/step.js';
 import type { Io } from '../session/io.js';
 import type { Found } from '../survey/found.js';
+import { explainingCloud, waitForCloud } from './cloud.js';
 import { waitFor } from './waiting.js';
 
 /** Where winnode sets up the network itself, a node without one has failed. */
@@ -21,8 +22,12 @@ export const ready: Step = {
   async apply(io, work) {
     const { node, spec } = work.want;
     const isSettled = node && (node.ready || (node.lacksOnlyNetworkPlugin && !spec.network));
-    if (work.all.length > 0 || !isSettled) await waitForReady(io, work);
+    if (work.all.length > 0 || !isSettled) await explainingCloud(work.want, waitForReady(io, work));
+    if (work.all.length === 0) await waitForCloud(io, work);
   },
+
+  /** Only now, as a rollback or a cordon would not help: the node gets pods as soon as its cloud takes it. */
+  finish: waitForCloud,
 
   undoInCluster: waitForReady,
   commands: ({ nodeName }, shell) => ({ now: [shell.onCluster('node', 'wait', nodeName)] }),
@@ -32,11 +37,12 @@ export const verify: Step<unknown, Found> = {
   id: 'verify',
   needs: (context) => (context.verify ? nodeRights.verify : []),
 
-  async apply(io, { want }) {
+  async apply(io, work) {
     const { verify: isAsked, verifyImage: image } = io.session.options;
-    if (isAsked)
-      await io.step('verify', () =>
-        verifyNode(io.cluster, want.nodeName, { ...io.options, image, host: io.run.entry.target }),
-      );
+    if (!isAsked) return;
+    await waitForCloud(io, work);
+    await io.step('verify', () =>
+      verifyNode(io.cluster, work.want.nodeName, { ...io.options, image, host: io.run.entry.target }),
+    );
   },
 };

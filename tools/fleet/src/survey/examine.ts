@@ -10,14 +10,17 @@ import { nodeProxy } from '@winnode/render';
 import { Job } from '../engine/job.js';
 import { join } from '../lists.js';
 import type { Io, NodeSession } from '../session/io.js';
-import { refuseConflicts, refuseJunctions } from './refusals.js';
-import { clusterFor, findWanted, inspectOverview, type Overview, type WantedNode } from './want.js';
+import { newHostName, refuseConflicts, refuseJunctions } from './refusals.js';
+import { findNode, type Found } from './found.js';
+import { wantedName } from './name.js';
+import { cloudFor, clusterFor, findWanted, inspectOverview, type Overview, type WantedNode } from './want.js';
 import { layout } from './layout.js';
 
 /** As much as could be read of a host. */
 interface Findings {
   facts?: HostFacts;
   overview?: Overview;
+  found?: Found;
   host?: HostInspection;
   job?: Job<WantedNode>;
   /** Why the rest could not be read. */
@@ -43,7 +46,7 @@ function inspectReach(
 function check(
   { run }: Io,
   session: NodeSession,
-  { facts, host, overview, job, obstacle }: Findings,
+  { facts, host, overview, found, job, obstacle }: Findings,
 ): CheckResult[] {
   const missing = job?.details.files?.files.filter(({ state }) => state === 'missing' || state === 'differs');
   return runChecks(
@@ -51,8 +54,13 @@ function check(
       facts,
       host,
       cluster: session.clusterInspection,
-      nodeName: run.nodeName ?? (run.entry.hostname ?? facts?.hostName)?.toLowerCase(),
-      node: job?.want.node ?? job?.want.namesake,
+      neighbours: session.neighbours,
+      nodeName: isWinnodeError(obstacle, 'METADATA_UNAVAILABLE')
+        ? undefined
+        : (run.nodeName ?? (run.entry.hostname ?? facts?.hostName)?.toLowerCase()),
+      newHostName: newHostName(session, run),
+      cloud: found && cloudFor(session, overview),
+      node: found?.node ?? found?.namesake,
       replace: session.options.replace,
       installFolder: layout.paths.installFolder,
       bytesNeeded: missing?.reduce((sum, { size }) => sum + size, 0),
@@ -84,11 +92,15 @@ export async function examineLeniently(
   const first = inspectOverview(io);
   const [facts, overview] = await Promise.all([attempt(first.facts), attempt(first.overview)]);
   const want = await attempt(overview && findWanted(io, session, overview));
+  // With no payload there is nothing to render, but the name can still be checked.
+  const findByName = async (known: Overview): Promise<Found> =>
+    findNode(io, known, await wantedName(io, known, cloudFor(session, known)));
+  const found = want ?? (overview && !obstacle ? await attempt(findByName(overview)) : undefined);
   const [job, host] = await Promise.all([
     attempt(want && Job.plan(io, join, want)),
     attempt(facts && inspectReach(io, session, overview, want)),
   ]);
-  const findings = { facts, overview, host, job, obstacle };
+  const findings = { facts, overview, found, host, job, obstacle };
   return { ...findings, checks: check(io, session, findings) };
 }
 

@@ -4,6 +4,7 @@ import { getNode, type NodeSummary } from '@winnode/node';
 import { inspectServices, type ServiceState } from '@winnode/service';
 import { unlessGone } from '../session/cluster-access.js';
 import type { Io } from '../session/io.js';
+import { lookUpName } from './name.js';
 import { isUp, joinCordon } from './node-health.js';
 import { inspectNodeState, type NodeState } from './node-state.js';
 import { layout } from './layout.js';
@@ -43,21 +44,8 @@ export function inspectIdentity({ host, options }: Io): {
   return { facts, identity };
 }
 
-/** The name that the host has joined under, if it has. */
-export function joinedName({ state }: Identity): string | undefined {
-  return state.clientCertificate?.nodeName ?? state.record?.nodeName;
-}
-
-/** For verbs that render nothing. */
-export function nodeNameOf({ run }: Io, identity: Identity): string {
-  return joinedName(identity) ?? run.entry.nodeName ?? identity.facts.hostName.toLowerCase();
-}
-
-export async function findNode(
-  io: Io,
-  identity: Identity,
-  nodeName = nodeNameOf(io, identity),
-): Promise<Found> {
+export async function findNode(io: Io, identity: Identity, name?: string): Promise<Found> {
+  const nodeName = name ?? (await lookUpName(io, identity));
   io.run.nodeName = nodeName;
   const found = await unlessGone(io, () => getNode(io.cluster, nodeName, io.options));
   // A Windows kubelet reports its host name as machineID, so only the UUID tells machines apart.

@@ -29,6 +29,25 @@ export function refuseJunctions(plan: TransferPlan | undefined): void {
   throw new WinnodeError('UNSAFE_FOLDER', message, transferErrors.UNSAFE_FOLDER);
 }
 
+export function newHostName({ skippedSteps }: NodeSession, { entry }: HostRun): string | undefined {
+  return skippedSteps.includes('features') ? undefined : entry.hostname;
+}
+
+/** hybrid-overlay-node knows its own Node by the host's name, so two hosts of one name rebuild each other's network. */
+function refuseTwin(session: NodeSession, run: HostRun, { facts, nodeName }: Found): void {
+  const hostName = (newHostName(session, run) ?? facts.hostName).toLowerCase();
+  const twin = session.neighbours.overlayNodes?.find(
+    ({ name, machineId }) => name !== nodeName && machineId.toLowerCase() === hostName,
+  );
+  const harm = "so each would break the other's pod network";
+  if (twin) {
+    throw fleetError('NODE_NAME_TAKEN', `The host of Node ${twin.name} is named ${hostName} too, ${harm}.`, {
+      hint: 'Rename this host with --hostname, or delete that Node if its machine is gone.',
+    });
+  }
+  claim(session, run, `host ${hostName}`, `are both named ${hostName}, ${harm}. Give one a hostname`);
+}
+
 /** What no --skip can waive, because going on would harm another node or cluster. */
 export function refuseConflicts(session: NodeSession, run: HostRun, found: Found): void {
   const { facts, state, node, namesake, nodeName } = found;
@@ -44,6 +63,7 @@ export function refuseConflicts(session: NodeSession, run: HostRun, found: Found
       `The host has joined as ${certifiedName}, so it cannot be ${nodeName}.`,
     );
   }
+  if (session.info.profile === 'openshift') refuseTwin(session, run, found);
   if (!namesake) return;
   refuseForeignNode(namesake);
   if (session.options.replace) return;

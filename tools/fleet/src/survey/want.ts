@@ -1,11 +1,12 @@
-import { sha256, type FileSpec } from '@winnode/core';
+import { sha256, type Cloud, type FileSpec } from '@winnode/core';
 import { inspectFeatures, type FeatureState } from '@winnode/feature';
 import type { Payload } from '@winnode/payload';
-import { renderNode, type ClusterInfo, type NodeSpec } from '@winnode/render';
+import { cloudOf, renderNode, type ClusterInfo, type NodeSpec } from '@winnode/render';
 import { describeFiles, type DescribedFile } from '@winnode/transfer';
 import type { HostEntry } from '../options.js';
 import type { Io, NodeSession } from '../session/io.js';
-import { findNode, inspectIdentity, joinedName, type Found, type Identity } from './found.js';
+import { findNode, inspectIdentity, type Found, type Identity } from './found.js';
+import { wantedName } from './name.js';
 
 /** The first exec: what can be read before anything is rendered. */
 export interface Overview extends Identity {
@@ -16,6 +17,7 @@ export interface Overview extends Identity {
 export interface WantedNode extends Found, Overview {
   spec: NodeSpec;
   cluster: ClusterInfo;
+  cloud?: Cloud;
   entry: Pick<HostEntry, 'hostname' | 'addresses'>;
   components: Payload['components'];
   wantedFiles: DescribedFile[];
@@ -30,10 +32,20 @@ export function inspectOverview(io: Io): { facts: Promise<Identity['facts']>; ov
   return { facts, overview: parts.then(([found, features]) => ({ ...found, features })) };
 }
 
-/** A node keeps the API address that it joined by, until it is given another. */
+/** A node keeps the API address that it joined by, and on kubeadm its cloud provider or lack of one, until it is given another. */
 export function clusterFor({ info, options }: NodeSession, identity: Identity | undefined): ClusterInfo {
   const kept = options.nodeApiServer === undefined ? identity?.state.server : undefined;
-  return kept !== undefined && URL.canParse(kept) ? { ...info, apiServer: kept } : info;
+  const kubelet = identity?.state.record?.services.find(({ name }) => name === 'kubelet');
+  const cloudProvider = kubelet?.args?.includes('--cloud-provider=external') ? 'external' : undefined;
+  return {
+    ...info,
+    ...(kept !== undefined && URL.canParse(kept) && { apiServer: kept }),
+    ...(kubelet && info.profile === 'kubeadm' && { cloudProvider }),
+  };
+}
+
+export function cloudFor(session: NodeSession, identity: Identity | undefined): Cloud | undefined {
+  return cloudOf(clusterFor(session, identity), session.settings);
 }
 
 function renderFor(session: NodeSession, entry: HostEntry, identity: Identity, payload: Payload): NodeSpec {
@@ -42,7 +54,7 @@ function renderFor(session: NodeSession, entry: HostEntry, identity: Identity, p
   const recordedIp = facts.addresses.find((address) => address === state.record?.nodeIp);
   const settings = {
     ...session.settings,
-    nodeName: entry.nodeName ?? (entry.hostname ? undefined : joinedName(identity)),
+    nodeName: entry.nodeName,
     nodeIp: entry.nodeIp ?? recordedIp,
     labels: { ...session.settings.labels, ...entry.labels },
     taints: entry.taints ?? session.settings.taints,
@@ -80,9 +92,11 @@ export async function findWanted(
   const payload = session.payload ?? recordedPayload(overview);
   if (!payload) return undefined;
   const { entry } = io.run;
-  const spec = renderFor(session, entry, overview, payload);
+  const cloud = cloudFor(session, overview);
+  const nodeName = await wantedName(io, overview, cloud);
+  const spec = renderFor(session, { ...entry, nodeName }, overview, payload);
   const [found, wantedFiles] = await Promise.all([
-    findNode(io, overview, spec.nodeName),
+    findNode(io, overview, nodeName),
     session.payload
       ? describeFiles(spec.files, { ...io.options, cache: session.cache })
       : spec.files.map((file) => describeRecorded(file, payload)),
@@ -92,6 +106,7 @@ export async function findWanted(
     ...found,
     spec,
     cluster: clusterFor(session, overview),
+    cloud,
     entry,
     components: payload.components,
     wantedFiles,

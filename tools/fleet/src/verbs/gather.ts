@@ -13,7 +13,8 @@ import { forEachHost, impatientLogin } from '../hosts/each-host.js';
 import type { GatherResult } from '../results.js';
 import { ioOf, type Io, type Session, type LocalInput, type NodeSession } from '../session/io.js';
 import { openNodeSession } from '../session/node-session.js';
-import { inspectIdentity, nodeNameOf } from '../survey/found.js';
+import { inspectIdentity } from '../survey/found.js';
+import { guessName } from '../survey/name.js';
 import { readStatus } from './status.js';
 import { layout } from '../survey/layout.js';
 
@@ -26,7 +27,7 @@ async function describeHost(io: Io, session: NodeSession | undefined): Promise<F
       const status = await resumeAfterDrop(io.host, io.options, () => readStatus(io, session));
       return { causes: status.reasons, extra: { status } };
     }
-    io.run.nodeName = nodeNameOf(io, await inspectIdentity(io).identity);
+    io.run.nodeName = guessName(io, await inspectIdentity(io).identity);
     return {};
   } catch (error) {
     return { causes: [`The host's state could not be read: ${messageOf(error)}`] };

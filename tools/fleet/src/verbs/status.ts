@@ -18,6 +18,7 @@ function faultsOf({ services, node }: Found): string[] {
       .filter(({ managed, state }) => managed && state !== 'Running')
       .map(({ name, state }) => `service ${name} is ${state.toLowerCase()}`),
     node ? !node.ready && `the Node is not Ready: ${node.notReadyReason}` : noNode,
+    node?.awaitsCloud && 'its cloud has not initialised the Node, so it gets no pods',
     node?.cordonedFor && `the Node is still cordoned from an unfinished ${node.cordonedFor}`,
   ].filter((reason) => typeof reason === 'string');
 }

@@ -1,16 +1,22 @@
-import type { HostFacts } from '@winnode/core';
+import type { Cloud, HostFacts } from '@winnode/core';
 import type { NodeSummary } from '@winnode/node';
 import type { ClusterInspection } from '../inspect-cluster.js';
 import type { HostInspection } from '../inspect-host.js';
+import type { Neighbours } from '../inspect-neighbours.js';
 
 /** A check whose input is absent is skipped. */
 export interface PreflightInput {
   facts?: HostFacts;
   host?: HostInspection;
   cluster?: ClusterInspection;
+  neighbours?: Neighbours;
   nodeName?: string;
+  /** The name that the host is to be given, if any. */
+  newHostName?: string;
+  /** The cloud whose controller is to initialise the Node. */
+  cloud?: Cloud;
   /** The Node of that name, if the cluster has one. */
-  node?: Pick<NodeSummary, 'systemUuid' | 'operatingSystem' | 'managedByWmco'>;
+  node?: Pick<NodeSummary, 'systemUuid' | 'operatingSystem' | 'managedByWmco' | 'awaitsCloud'>;
   /** The name is to pass from an old machine to this one. */
   replace?: boolean;
   installFolder: string;

@@ -1,6 +1,4 @@
 import { describeRight } from '@winnode/cluster';
-import { isWinnodeError } from '@winnode/core';
-import { checkNodeName } from '@winnode/node';
 import { error, ok, unchecked, warning, type Check, type Finding } from './check.js';
 
 const networkPlugins = /calico|flannel|antrea|ovn|azure|cilium|cni|sdn|overlay/i;
@@ -23,19 +21,6 @@ function judgeVersions(kubelet: string, server: string): Finding {
   return ok(`${found}.`);
 }
 
-function nameProblem(name: string): Finding | undefined {
-  try {
-    checkNodeName(name);
-  } catch (problem) {
-    if (!isWinnodeError(problem)) throw problem;
-    return error(problem.message, `Choose one with --node-name. ${problem.hint}`);
-  }
-  // The kubelet copies its name into the label kubernetes.io/hostname.
-  if (name.length > 63)
-    return error(`${name} is longer than 63 characters.`, 'Choose a shorter one with --node-name.');
-  return undefined;
-}
-
 function daemonSetCheck(name: string, what: string, fits: (text: string) => boolean): Check {
   return {
     name,
@@ -54,34 +39,6 @@ function daemonSetCheck(name: string, what: string, fits: (text: string) => bool
 }
 
 export const clusterChecks: readonly Check[] = [
-  {
-    name: 'node-name',
-    summary: "The node's name is valid and belongs to no other machine",
-    run({ nodeName, node, facts, replace }) {
-      if (nodeName === undefined) return undefined;
-      const problem = nameProblem(nodeName);
-      if (problem || !node) return problem ?? ok(`${nodeName} is a valid name.`);
-      const another = 'Choose another name with --node-name';
-      if (node.managedByWmco) {
-        return error(
-          `WMCO manages Node ${nodeName}, so winnode leaves it alone.`,
-          'Let WMCO deconfigure it first.',
-        );
-      }
-      if (node.operatingSystem && node.operatingSystem !== 'windows') {
-        return error(`Node ${nodeName} exists and runs ${node.operatingSystem}.`, `${another}.`);
-      }
-      if (!facts) return undefined;
-      if (!node.systemUuid) return ok(`Node ${nodeName} exists, and names no machine.`);
-      if (node.systemUuid.toLowerCase() === facts.systemUuid.toLowerCase())
-        return ok(`Node ${nodeName} is this host's.`);
-      if (replace) return ok(`Node ${nodeName} is another machine's, and will be replaced.`);
-      return error(
-        `Node ${nodeName} belongs to another machine, whose UUID is ${node.systemUuid}.`,
-        `${another}, or pass --replace if this VM is its rebuild.`,
-      );
-    },
-  },
   {
     name: 'version-skew',
     summary: "The payload's kubelet fits the API server's version",

@@ -22,7 +22,7 @@ export interface ClusterInfo {
   /** The Kubernetes version that `kubeletConfig` was written for. */
   kubeletConfigVersion?: string;
   kubeletVerbosity?: string;
-  /** OpenShift's name for the cloud, such as AWS. */
+  /** The cloud as OpenShift spells it, such as AWS. */
   platform?: string;
   cloudProvider?: string;
   cloudConfig?: string;

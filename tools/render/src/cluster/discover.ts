@@ -1,5 +1,6 @@
 import type { Cluster } from '@winnode/cluster';
 import { coreError, parseHttpUrl } from '@winnode/core';
+import { cloudOfNodes } from './cloud.js';
 import type { ClusterInfo, DiscoverOptions } from './cluster-info.js';
 import { discoverKubeadm } from '../kubeadm/discover.js';
 
@@ -22,6 +23,9 @@ export async function discoverCluster(cluster: Cluster, options: DiscoverOptions
   const discover = isOpenShift
     ? (await import('../openshift/discover.js')).discoverOpenShift
     : discoverKubeadm;
-  const info = await discover(cluster, options);
-  return { ...info, apiServer: override ?? info.apiServer };
+  const [info, cloud] = await Promise.all([
+    discover(cluster, options),
+    isOpenShift ? {} : cloudOfNodes(cluster, options),
+  ]);
+  return { ...info, ...cloud, apiServer: override ?? info.apiServer };
 }
