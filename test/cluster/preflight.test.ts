@@ -65,15 +65,7 @@ test('says why the host cannot reach or trust the API server', async () => {
 });
 
 test('checks the cluster, and a join token gets warnings where it may not look', async () => {
-  const labels = { app: 'cni' };
-  const spec = {
-    nodeSelector: { 'kubernetes.io/os': 'windows' },
-    containers: [{ name: 'c', image: 'calico/node-windows' }],
-  };
-  await lab.cluster.request('POST', '/apis/apps/v1/namespaces/kube-system/daemonsets', {
-    metadata: { name: 'cni' },
-    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
-  });
+  await lab.cluster.request('DELETE', '/apis/apps/v1/namespaces/kube-system/daemonsets/kube-proxy-windows');
   expect(await checkCluster({ kubeconfig: { path: lab.kubeconfig } })).toMatchObject({
     rbac: { status: 'ok' },
     'version-skew': { status: 'ok' },

@@ -157,6 +157,16 @@ export class LabHost {
       .close;
   }
 
+  /** Kills each process of a program such as `flanneld`, and throws if there is none. */
+  crash(program: string): void {
+    const exe = `\\${program}.exe`.toLowerCase();
+    const victims = this.machine.processes
+      .list()
+      .filter((process) => process.exe.toLowerCase().endsWith(exe));
+    if (victims.length === 0) throw new Error(`${program} is not running on ${this.nodeName}.`);
+    for (const process of victims) process.kill();
+  }
+
   /** Cuts everything at once, and resolves when the host is up again. */
   reboot(): Promise<void> {
     return this.machine.power.rebootNow();

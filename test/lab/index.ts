@@ -14,7 +14,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { stringify } from 'yaml';
 import { findProgram } from '../../scripts/lab-programs.js';
-import { clusterFaults, startCluster, type Cluster } from './cluster/index.js';
+import { clusterFaults, startCluster, type Cluster, type ClusterOptions } from './cluster/index.js';
 import type { FaultDescription } from './contract.js';
 import { hostFaults } from './faults.js';
 import { LabHost, USER } from './host.js';
@@ -42,6 +42,9 @@ export interface LabOptions {
   /** What runs a host's scripts: the lab's model with PowerShell for Linux, or Wine. */
   readonly os?: 'linux' | 'wine';
   readonly cluster?: 'kubeadm' | 'openshift' | 'none';
+  /** The pod network that a kubeadm cluster starts with. */
+  readonly cni?: ClusterOptions['cni'];
+  readonly flannelBackend?: ClusterOptions['flannelBackend'];
   readonly shell?: 'cmd' | 'powershell';
   readonly rtt?: number;
   readonly mbit?: number;
@@ -69,6 +72,10 @@ export interface Lab {
 function checkFault(name: string): void {
   if (!allFaults.some((fault) => fault.name === name))
     throw new Error(`There is no fault named ${name}. "npm run lab -- --help" lists them.`);
+}
+
+export function checkCni({ cni, cluster }: Pick<LabOptions, 'cni' | 'cluster'>): void {
+  if (cni && cluster !== 'kubeadm') throw new Error('--cni needs --cluster kubeadm.');
 }
 
 async function makeKey(path: string): Promise<{ secret: Buffer; public: Buffer }> {
@@ -141,7 +148,10 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
     timings: preset = 'fast',
     faults = [],
     nodeGraceSeconds,
+    cni,
+    flannelBackend,
   } = options;
+  checkCni(options);
   faults.forEach(checkFault);
   if (options.os === 'wine') faults.forEach(checkWineFault);
   const wine = options.os === 'wine' ? await Wine.open() : undefined;
@@ -189,6 +199,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
     if (!wine) workers.warm();
     const payload = await makePayload(join(dir, 'payload'), {
       profile: kind === 'openshift' ? kind : 'kubeadm',
+      cni,
     });
     wine?.makePayloadRunnable(payload);
     if (kind !== 'none') {
@@ -196,6 +207,8 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
       cluster = await startCluster({
         dir: join(dir, 'cluster'),
         kind,
+        cni,
+        flannelBackend,
         faults: [...faults],
         nodeGraceSeconds,
       });

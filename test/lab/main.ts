@@ -1,11 +1,13 @@
 // npm run lab
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { allFaults, MAX_HOSTS, startLab, type LabOptions } from './index.js';
+import { cnis } from './cluster/index.js';
+import { allFaults, checkCni, MAX_HOSTS, startLab, type LabOptions } from './index.js';
 import { checkWineFault } from './wine/index.js';
 
 const help = `Usage: npm run lab -- --dir DIR [--hosts 1] [--cluster kubeadm|openshift|none] [--shell cmd|powershell]
-                      [--rtt MS] [--mbit N] [--timings fast|field] [--os linux|wine] [--fault NAME]...
+                      [--cni ready|calico|flannel|none] [--rtt MS] [--mbit N]
+                      [--timings fast|field] [--os linux|wine] [--fault NAME]...
 
 Runs stand-in Windows hosts and a real Kubernetes control plane on loopback, until SIGINT or SIGTERM.
 When it is ready it writes DIR/lab.json. All hosts share one link of --mbit. See docs/lab.md.
@@ -38,6 +40,7 @@ function readOptions(): LabOptions | undefined {
       dir: text,
       hosts: text,
       cluster: text,
+      cni: text,
       shell: text,
       os: text,
       rtt: text,
@@ -52,6 +55,9 @@ function readOptions(): LabOptions | undefined {
   const unknown = values.fault?.find((name) => !allFaults.some((fault) => fault.name === name));
   if (unknown !== undefined) throw new Error(`There is no fault named "${unknown}".`);
   if (values.os === 'wine') values.fault?.forEach(checkWineFault);
+  const cluster = choice('cluster', values.cluster, ['kubeadm', 'openshift', 'none']);
+  const cni = values.cni === undefined ? undefined : choice('cni', values.cni, cnis);
+  checkCni({ cluster, cni });
   return {
     // npm runs scripts in the package's root, and keeps the user's folder in INIT_CWD.
     dir: resolve(process.env.INIT_CWD ?? '', values.dir),
@@ -61,7 +67,8 @@ function readOptions(): LabOptions | undefined {
       `a whole number up to ${MAX_HOSTS}`,
       (count) => Number.isInteger(count) && count <= MAX_HOSTS,
     ),
-    cluster: choice('cluster', values.cluster, ['kubeadm', 'openshift', 'none']),
+    cluster,
+    cni,
     shell: choice('shell', values.shell, ['cmd', 'powershell']),
     os: choice('os', values.os, ['linux', 'wine']),
     timings: choice('timings', values.timings, ['fast', 'field']),

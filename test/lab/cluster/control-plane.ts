@@ -12,6 +12,8 @@ export interface ControlPlaneOptions {
   serviceCidr: string;
   certificateLifetime: string;
   nodeGraceSeconds: number;
+  /** With it, Nodes get subnets and DaemonSets get pods. */
+  podCidr?: string;
 }
 
 export interface ControlPlane {
@@ -40,6 +42,7 @@ const controllers = [
   'disruption',
   'nodelifecycle',
 ];
+const podControllers = ['nodeipam', 'daemonset', 'garbagecollector', 'podgc'];
 
 const flags = (values: Record<string, string | number | boolean>): string[] =>
   Object.entries(values).map(([name, value]) => `--${name}=${value}`);
@@ -69,7 +72,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
 }
 
 async function startOnce(options: ControlPlaneOptions): Promise<ControlPlane> {
-  const { dir } = options;
+  const { dir, podCidr } = options;
   const etcdData = join(dir, 'etcd');
   rmSync(etcdData, { recursive: true, force: true });
   mkdirSync(dir, { recursive: true });
@@ -147,7 +150,8 @@ async function startOnce(options: ControlPlaneOptions): Promise<ControlPlane> {
     await answers('kube-apiserver', async () => (await admin.request('GET', '/readyz')).status === 200);
     start('kube-controller-manager', {
       kubeconfig,
-      controllers: controllers.join(','),
+      controllers: [...controllers, ...(podCidr ? podControllers : [])].join(','),
+      ...(podCidr && { 'allocate-node-cidrs': true, 'cluster-cidr': podCidr }),
       'secure-port': 0,
       'leader-elect': false,
       'cluster-signing-cert-file': caFile,

@@ -17,12 +17,16 @@ import {
 } from './manifests.js';
 import { setUpOpenShift, type OpenShift } from './openshift/index.js';
 import { issueCertificate, publicKeyPin, type Authority } from './pki.js';
+import type { FlannelBackend } from './pod-network/flannel.js';
+import { podCidrOf, runsPods, setUpPodNetwork } from './pod-network/index.js';
+import type { Cni } from './pod-network/wire.js';
 import { runProgram, type RunResult } from './processes.js';
 import { waitFor } from './wait.js';
 
 export type { ApiWrite, WriteHook } from './front.js';
 export { startMachineConfigServer, type MachineConfigServer } from './openshift/machine-config-server.js';
 export { certificateRequest, createAuthority, issueCertificate, newKey, type Authority } from './pki.js';
+export { cnis, type Cni } from './pod-network/wire.js';
 export { startProxy, type ForwardProxy } from './proxy.js';
 export { waitFor } from './wait.js';
 
@@ -32,11 +36,19 @@ export const clusterFaults: FaultDescription[] = [
   { name: 'mcs-old', summary: 'The Machine Config Server answers 400 to any Ignition spec above 3.1' },
   { name: 'mcs-500', summary: 'The Machine Config Server answers 500 for 5 s from the first request' },
   { name: 'no-node-subnet', summary: 'OpenShift never gives a Windows Node its hybrid overlay subnet' },
+  { name: 'calico-operator-hangs', summary: "Calico's operator looks healthy and takes up no change" },
+  {
+    name: 'flannel-rollout-fails',
+    summary: "Linux's flanneld crashes on any config but the one that it had",
+  },
 ];
 
 export interface ClusterOptions {
   dir: string;
   kind: 'kubeadm' | 'openshift';
+  /** The pod network of a kubeadm cluster. */
+  cni?: Cni;
+  flannelBackend?: FlannelBackend;
   faults?: Iterable<string>;
   /** How long a silent kubelet's Node stays Ready. Keep it above the 10 s between lease renewals. */
   nodeGraceSeconds?: number;
@@ -69,6 +81,8 @@ export interface Cluster {
   }): Promise<string>;
   userKubeconfig(identity: { user: string; groups?: string[] }): string;
   compactHistory(): Promise<void>;
+  /** For the faults of Calico and Flannel. The others count only at the start. */
+  setFault(name: 'calico-operator-hangs' | 'flannel-rollout-fails', on?: boolean): void;
   setDown(ms: number): void;
   setThrottled(ms: number): void;
   intercept(hook: WriteHook | undefined): void;
@@ -83,11 +97,17 @@ const startUpFaultMs = 5000;
 const randomHex = (length: number): string => randomBytes(length / 2).toString('hex');
 
 export async function startCluster(options: ClusterOptions): Promise<Cluster> {
-  const { kind, nodeGraceSeconds = 50 } = options;
+  const { kind, cni = 'ready', flannelBackend = 'vxlan', nodeGraceSeconds = 50 } = options;
   const dir = resolve(options.dir);
   const faults = new Set(options.faults);
   const { serviceCidr, clusterDns } = profiles[kind];
-  const plane = await startControlPlane({ dir, nodeGraceSeconds, ...profiles[kind] });
+  const podCidr = podCidrOf(cni);
+  const plane = await startControlPlane({
+    dir,
+    nodeGraceSeconds,
+    ...profiles[kind],
+    ...(runsPods(cni) && { podCidr }),
+  });
   const front = await startFront(plane);
   const { admin, ca } = plane;
   const { server } = front;
@@ -104,9 +124,11 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   const kubeconfig = saveKubeconfig(certificateFor(adminUser, [adminGroup]), adminUser, 'admin.conf');
 
   let openshift: OpenShift | undefined;
+  let stopPodNetwork: (() => Promise<void>) | undefined;
   let version: string;
   const stop = async (): Promise<void> => {
     await openshift?.stop();
+    await stopPodNetwork?.();
     await front.stop();
     await plane.stop();
   };
@@ -115,9 +137,11 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
     await applyManifests(admin, [
       clusterRoleBinding(adminGroup, 'cluster-admin', { kind: 'Group', name: adminGroup }),
     ]);
-    if (kind === 'kubeadm')
-      await setUpKubeadm(plane, kubeconfig, { dir, server, version, token, serviceCidr });
-    else openshift = await setUpOpenShift(plane, { dir, server, serviceCidr, clusterDns, faults });
+    if (kind === 'kubeadm') {
+      const facts = { dir, server, version, serviceCidr, podCidr };
+      await setUpKubeadm(plane, kubeconfig, { ...facts, token });
+      stopPodNetwork = await setUpPodNetwork(plane, { ...facts, clusterDns, cni, flannelBackend, faults });
+    } else openshift = await setUpOpenShift(plane, { dir, server, serviceCidr, clusterDns, faults });
     await waitForServiceAccount('default');
   } catch (error) {
     await stop();
@@ -173,6 +197,7 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
     },
     userKubeconfig: ({ user, groups }) => saveKubeconfig(certificateFor(user, groups), user),
     compactHistory: plane.compactHistory,
+    setFault: (name, on = true) => void (on ? faults.add(name) : faults.delete(name)),
     setDown(ms) {
       front.down.begin(ms);
       if (ms > 0) front.resetConnections();

@@ -12,9 +12,10 @@ export interface KubeadmOptions {
   version: string;
   token: string;
   serviceCidr: string;
+  podCidr: string;
 }
 
-function initConfiguration({ server, version, token, serviceCidr }: KubeadmOptions): string {
+function initConfiguration({ server, version, token, serviceCidr, podCidr }: KubeadmOptions): string {
   const apiVersion = 'kubeadm.k8s.io/v1beta4';
   const documents = [
     {
@@ -29,7 +30,7 @@ function initConfiguration({ server, version, token, serviceCidr }: KubeadmOptio
       kind: 'ClusterConfiguration',
       kubernetesVersion: version,
       controlPlaneEndpoint: new URL(server).host,
-      networking: { serviceSubnet: serviceCidr, podSubnet: '10.244.0.0/16' },
+      networking: { serviceSubnet: serviceCidr, podSubnet: podCidr },
     },
     // What kubeadm records on a control plane with systemd-resolved, and a Windows kubelet cannot use.
     {

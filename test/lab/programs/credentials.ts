@@ -23,7 +23,9 @@ export function readKubeconfig(drive: Drive, path: string): ApiAccess {
     ca: material(cluster, 'certificate-authority'),
     cert: material(user, 'client-certificate'),
     key: material(user, 'client-key'),
-    token: user.token,
+    token: user.tokenFile
+      ? drive.read(win32.resolve(win32.dirname(path), user.tokenFile)).trim()
+      : user.token,
     proxy: cluster['proxy-url'] ? new URL(cluster['proxy-url']) : undefined,
   };
 }

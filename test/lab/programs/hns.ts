@@ -1,5 +1,6 @@
 // The Host Network Service's state, shared by the stand-in programs and the host's cmdlets.
 import { randomBytes, randomUUID } from 'node:crypto';
+import { addressIn } from '../cluster/pod-network/addresses.js';
 import type { MachineView } from '../contract.js';
 
 export interface HnsNetwork {
@@ -27,6 +28,8 @@ export interface HnsEndpoint {
 interface HnsState {
   networks: HnsNetwork[];
   endpoints: HnsEndpoint[];
+  /** The ids of the networks that a boot removes. */
+  fleeting: string[];
   /** Which address of a subnet is given out first. */
   firstHost: number;
 }
@@ -36,17 +39,17 @@ export const overlayNetworkName = 'OVNKubernetesHybridOverlayNetwork';
 
 const newId = (): string => randomUUID().toUpperCase();
 const newMac = (): string => `00-15-5D${randomBytes(3).toString('hex').toUpperCase().replace(/../g, '-$&')}`;
-const hostIn = (subnet: string, host: number): string => subnet.replace(/\d+\/\d+$/, String(host));
 
 export class Hns {
   private readonly state: HnsState;
 
   constructor(private readonly machine: MachineView) {
     if (!machine.persistent.has('hns'))
-      machine.persistent.set('hns', { networks: [], endpoints: [], firstHost: 3 });
+      machine.persistent.set('hns', { networks: [], endpoints: [], fleeting: [], firstHost: 3 });
     this.state = machine.persistent.get('hns') as HnsState;
     const isFirstUseSinceBoot = !machine.volatile.has('hns');
     machine.volatile.set('hns', true);
+    if (isFirstUseSinceBoot) for (const id of this.state.fleeting.splice(0)) this.forget(id);
     if (isFirstUseSinceBoot && machine.hasFault('source-vip-changes')) {
       this.state.endpoints = [];
       this.state.firstHost = 3 + ((this.state.firstHost + 4) % 200);
@@ -66,36 +69,41 @@ export class Hns {
   }
 
   /** Binding or unbinding a virtual switch rebuilds the adapter that carries SSH. */
-  addNetwork(name: string, subnet: string): HnsNetwork {
+  addNetwork(name: string, subnet: string, { type = 'Overlay', isPersistent = true } = {}): HnsNetwork {
     const network = {
       ID: newId(),
       Name: name,
-      Type: 'Overlay',
+      Type: type,
       ManagementIP: this.machine.address,
       DrMacAddress: newMac(),
-      Subnets: [{ AddressPrefix: subnet, GatewayAddress: hostIn(subnet, 1) }],
+      Subnets: [{ AddressPrefix: subnet, GatewayAddress: addressIn(subnet, 1) }],
     };
     this.state.networks.push(network);
+    if (!isPersistent) this.state.fleeting.push(network.ID);
     this.machine.dropConnections();
     return network;
   }
 
   removeNetwork(network: HnsNetwork): void {
-    this.state.networks = this.state.networks.filter((other) => other !== network);
-    this.state.endpoints = this.state.endpoints.filter((endpoint) => endpoint.VirtualNetwork !== network.ID);
+    this.forget(network.ID);
     this.machine.dropConnections();
   }
 
-  addEndpoint(network: HnsNetwork, name: string): HnsEndpoint {
+  private forget(networkId: string): void {
+    this.state.networks = this.state.networks.filter(({ ID }) => ID !== networkId);
+    this.state.endpoints = this.state.endpoints.filter((endpoint) => endpoint.VirtualNetwork !== networkId);
+  }
+
+  addEndpoint(network: HnsNetwork, name: string, address?: string): HnsEndpoint {
     const { AddressPrefix: subnet, GatewayAddress } = network.Subnets[0]!;
     let host = this.state.firstHost;
-    while (this.endpoints.some((endpoint) => endpoint.IPAddress === hostIn(subnet, host))) host++;
+    while (this.endpoints.some((endpoint) => endpoint.IPAddress === addressIn(subnet, host))) host++;
     const endpoint = {
       ID: newId(),
       Name: name,
       VirtualNetwork: network.ID,
       VirtualNetworkName: network.Name,
-      IPAddress: hostIn(subnet, host),
+      IPAddress: address ?? addressIn(subnet, host),
       PrefixLength: Number(subnet.split('/')[1]),
       GatewayAddress,
       MacAddress: newMac(),

@@ -4,6 +4,7 @@ import { azureCloudNodeManager } from './azure-cloud-node-manager.js';
 import { containerd } from './containerd.js';
 import { ctr } from './ctr.js';
 import { readExeLabel } from './exe.js';
+import { flanneld } from './flanneld.js';
 import { hybridOverlayNode } from './hybrid-overlay-node.js';
 import { kubeLogRunner } from './kube-log-runner.js';
 import { kubeProxy } from './kube-proxy.js';
@@ -40,6 +41,7 @@ const notACommand: StandInProgram = async (process) => {
 const programs: Record<string, StandInProgram> = {
   containerd,
   ctr,
+  flanneld,
   probe,
   'plain-service': plainService,
   'kube-log-runner': kubeLogRunner,
@@ -50,6 +52,7 @@ const programs: Record<string, StandInProgram> = {
   'azure-cloud-node-manager': azureCloudNodeManager,
   'containerd-shim-runhcs-v1': notACommand,
   'ecr-credential-provider': notACommand,
+  flannel: notACommand,
   'host-local': notACommand,
   'win-bridge': notACommand,
   'win-overlay': notACommand,

@@ -1,11 +1,16 @@
 import { createCipheriv, createHash } from 'node:crypto';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { flannelVersion } from '../cluster/pod-network/flannel.js';
+import type { Cni } from '../cluster/pod-network/wire.js';
 import { makeExe, type Breakage } from './exe.js';
 
 export interface PayloadOptions {
   profile: 'kubeadm' | 'openshift';
+  /** On kubeadm, adds what a node of this pod network needs. */
+  cni?: Cni;
   kubernetesVersion?: string;
+  flannelVersion?: string;
   containerdVersion?: string;
   /** File names to leave out of the folder and its lock. */
   omit?: readonly string[];
@@ -21,6 +26,7 @@ function ballast(version: string): Buffer {
 
 export async function makePayload(dir: string, options: PayloadOptions): Promise<string> {
   const { kubernetesVersion: kubernetes = 'v1.34.3', containerdVersion: containerd = '1.7.27' } = options;
+  const plugins = { 'host-local': '1.7.1', 'win-bridge': '1.7.1', 'win-overlay': '1.7.1' };
   const versions = {
     kubelet: kubernetes,
     'kube-log-runner': kubernetes,
@@ -30,11 +36,16 @@ export async function makePayload(dir: string, options: PayloadOptions): Promise
     ...(options.profile === 'openshift' && {
       'kube-proxy': kubernetes,
       'hybrid-overlay-node': '1.1.0',
-      'host-local': '1.7.1',
-      'win-bridge': '1.7.1',
-      'win-overlay': '1.7.1',
+      ...plugins,
       windows_exporter: '0.31.3',
       'csi-proxy': '1.2.1',
+    }),
+    ...(options.cni === 'calico' && { 'kube-proxy': kubernetes }),
+    ...(options.cni === 'flannel' && {
+      'kube-proxy': kubernetes,
+      flanneld: options.flannelVersion ?? flannelVersion,
+      flannel: '1.9.1-flannel3',
+      ...plugins,
     }),
   };
   await mkdir(dir, { recursive: true });

@@ -33,7 +33,7 @@ function complain(process: ProcessContext, text: string): number {
 }
 
 async function runStep({ text }: Step, process: ProcessContext): Promise<number> {
-  const { machine, env, token, signal, stdin, stdout, stderr } = process;
+  const { machine, env, token, job, signal, stdin, stdout, stderr } = process;
   const [name, line] = splitProgram(text);
   switch (name.toLowerCase()) {
     case '':
@@ -58,7 +58,17 @@ async function runStep({ text }: Step, process: ProcessContext): Promise<number>
     }
   }
   if (machine.processes.find(name, env))
-    return machine.processes.start({ exe: name, line, env, token, signal, stdin, stdout, stderr }).exited;
+    return machine.processes.start({
+      exe: name,
+      line,
+      env,
+      token,
+      job,
+      signal: job ?? signal,
+      stdin,
+      stdout,
+      stderr,
+    }).exited;
   return complain(
     process,
     `'${name}' is not recognized as an internal or external command,\r\noperable program or batch file.`,

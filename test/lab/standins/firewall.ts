@@ -1,4 +1,4 @@
-// Windows Firewall's rules. They are kept and reported, and filter nothing.
+// Windows Firewall's rules. They filter nothing but a pod network's VXLAN packets.
 import { randomUUID } from 'node:crypto';
 import { WindowsError } from '../windows/errors.js';
 import type { Machine } from '../windows/machine.js';
@@ -59,7 +59,7 @@ function apply(rule: FirewallRule, given: Settings): FirewallRule {
   });
 }
 
-function add(
+export function addFirewallRule(
   machine: Machine,
   given: Settings & { Name?: string; DisplayName: string; Group?: string },
 ): FirewallRule {
@@ -79,6 +79,20 @@ function add(
   return rule;
 }
 
+/** Windows drops what no rule allows, and a rule that blocks beats one that allows. */
+export function allowsInbound({ firewall }: Machine, protocol: 'TCP' | 'UDP', port: number): boolean {
+  const includesPort = (range: string): boolean => {
+    const [first, last = first] = range.split('-');
+    return sameText(range, 'Any') || (Number(first) <= port && port <= Number(last));
+  };
+  const rules = firewall
+    .filter((rule) => rule.enabled && sameText(rule.direction, 'Inbound'))
+    .filter(
+      (rule) => [protocol, 'ANY'].includes(rule.protocol.toUpperCase()) && rule.localPort.some(includesPort),
+    );
+  return rules.length > 0 && rules.every((rule) => sameText(rule.action, 'Allow'));
+}
+
 function show(rule: FirewallRule): object {
   return {
     Name: rule.name,
@@ -95,7 +109,7 @@ function show(rule: FirewallRule): object {
 
 export const firewall: StandIns = {
   onInstall: (machine) =>
-    void add(machine, {
+    void addFirewallRule(machine, {
       Name: 'OpenSSH-Server-In-TCP',
       DisplayName: 'OpenSSH SSH Server (sshd)',
       Protocol: 'TCP',
@@ -103,9 +117,9 @@ export const firewall: StandIns = {
     }),
   handlers: {
     'Get-NetFirewallRule': (given: Selection, { machine }) => select(machine, given).map(show),
-    'New-NetFirewallRule': (given: Parameters<typeof add>[1], { machine }) => {
+    'New-NetFirewallRule': (given: Parameters<typeof addFirewallRule>[1], { machine }) => {
       machine.demandAdministrator();
-      return show(add(machine, given));
+      return show(addFirewallRule(machine, given));
     },
     'Set-NetFirewallRule': (given: Selection & Settings, { machine }) =>
       select(machine, given).forEach((rule) => apply(rule, given)),

@@ -1,5 +1,5 @@
 // The Host Network Service's request interface. Its state is shared with the overlay's stand-in programs.
-import { Hns, type HnsEndpoint } from '../programs/hns.js';
+import { Hns, type HnsEndpoint, type HnsNetwork } from '../programs/hns.js';
 import { WindowsError } from '../windows/errors.js';
 import type { Machine } from '../windows/machine.js';
 import { sameText } from './output.js';
@@ -14,6 +14,7 @@ interface HnsRequest {
 type Body = Record<string, unknown>;
 
 const invalid = (): WindowsError => new WindowsError(87, 'The parameter is incorrect. ');
+const exists = (): WindowsError => new WindowsError(5010, 'The object already exists. ');
 
 function byId<T extends { ID: string }>(items: readonly T[], id: unknown): T {
   const found = items.find((item) => sameText(item.ID, id));
@@ -29,9 +30,17 @@ function parseBody(request: string): Body {
   }
 }
 
+function createNetwork(hns: Hns, { Name, Type, Subnets }: Body): HnsNetwork {
+  const type = ['Overlay', 'L2Bridge', 'nat'].find((known) => sameText(known, Type));
+  const subnet = (Subnets as HnsNetwork['Subnets'] | undefined)?.[0]?.AddressPrefix;
+  if (typeof Name !== 'string' || !type || !subnet) throw invalid();
+  if (hns.networkNamed(Name)) throw exists();
+  return hns.addNetwork(Name, subnet, { type });
+}
+
 function attachToHost(endpoint: HnsEndpoint, body: Body): void {
   if (body.SystemType !== 'Host' || typeof body.CompartmentId !== 'number') throw invalid();
-  if (endpoint.CompartmentId) throw new WindowsError(5010, 'The object already exists. ');
+  if (endpoint.CompartmentId) throw exists();
   endpoint.CompartmentId = body.CompartmentId;
 }
 
@@ -50,6 +59,8 @@ function answer(machine: Machine, { method, path, request }: HnsRequest): unknow
       return hns.networks;
     case 'GET networks id':
       return byId(hns.networks, id);
+    case 'POST networks':
+      return createNetwork(hns, parseBody(request));
     case 'DELETE networks id':
       return hns.removeNetwork(byId(hns.networks, id));
     case 'GET endpoints':
@@ -58,7 +69,10 @@ function answer(machine: Machine, { method, path, request }: HnsRequest): unknow
       return show(byId(hns.endpoints, id));
     case 'POST endpoints': {
       const body = parseBody(request);
-      return show(hns.addEndpoint(byId(hns.networks, body.VirtualNetwork), String(body.Name ?? 'Ethernet')));
+      const address = typeof body.IPAddress === 'string' ? body.IPAddress : undefined;
+      if (hns.endpoints.some(({ IPAddress }) => IPAddress === address)) throw exists();
+      const network = byId(hns.networks, body.VirtualNetwork);
+      return show(hns.addEndpoint(network, String(body.Name ?? 'Ethernet'), address));
     }
     case 'POST endpoints id attach':
       return attachToHost(byId(hns.endpoints, id), parseBody(request));

@@ -36,10 +36,11 @@ function select({ processes }: Machine, { Id, Name }: Selection): RunningProcess
 
 async function run({ exe, line, env, timeoutSeconds }: Run, caller: Caller): Promise<object> {
   const { machine, token } = caller;
+  const parent = caller.job ?? caller.signal;
   if (line.length > 32_767) throw new WindowsError(206);
   const job = new AbortController();
   const kill = (): void => job.abort();
-  caller.signal.addEventListener('abort', kill);
+  parent.addEventListener('abort', kill);
   const cancelTimeout = timeoutSeconds ? machine.power.after(timeoutSeconds * 1000, kill) : undefined;
   try {
     const { exitCode, stdout, stderr } = await machine.processes.run({
@@ -48,6 +49,7 @@ async function run({ exe, line, env, timeoutSeconds }: Run, caller: Caller): Pro
       env,
       token,
       signal: job.signal,
+      job: caller.job,
     });
     if (job.signal.aborted)
       throw new WindowsError(0, `${exe} did not finish within ${timeoutSeconds} seconds.`);
@@ -58,7 +60,7 @@ async function run({ exe, line, env, timeoutSeconds }: Run, caller: Caller): Pro
     throw error;
   } finally {
     cancelTimeout?.();
-    caller.signal.removeEventListener('abort', kill);
+    parent.removeEventListener('abort', kill);
   }
 }
 

@@ -35,7 +35,8 @@ function New-ScheduledTaskSettingsSet {
     [CmdletBinding()]
     param(
         [switch]$AllowStartIfOnBatteries, [switch]$DontStopIfGoingOnBatteries, [switch]$StartWhenAvailable, [switch]$Hidden,
-        [switch]$Disable, [timespan]$ExecutionTimeLimit, [ValidateSet('IgnoreNew')][string]$MultipleInstances
+        [switch]$Disable, [timespan]$ExecutionTimeLimit, [ValidateSet('IgnoreNew')][string]$MultipleInstances,
+        [int]$RestartCount, [timespan]$RestartInterval, [ValidateRange(0, 10)][int]$Priority
     )
     [Lab.Machine]::Forward($PSCmdlet)
 }
@@ -69,6 +70,12 @@ function Start-ScheduledTask {
 }
 
 function Stop-ScheduledTask {
+    [CmdletBinding()]
+    param([Parameter(Mandatory, Position = 0, ValueFromPipelineByPropertyName)][string[]]$TaskName, [string[]]$TaskPath)
+    process { [Lab.Machine]::Forward($PSCmdlet) }
+}
+
+function Enable-ScheduledTask {
     [CmdletBinding()]
     param([Parameter(Mandatory, Position = 0, ValueFromPipelineByPropertyName)][string[]]$TaskName, [string[]]$TaskPath)
     process { [Lab.Machine]::Forward($PSCmdlet) }

@@ -24,6 +24,14 @@ interface Task {
   process?: RunningProcess;
 }
 
+interface SettingsGiven {
+  Disable?: boolean;
+  ExecutionTimeLimit?: string;
+  RestartCount?: number;
+  RestartInterval?: string;
+  Priority?: number;
+}
+
 interface Selection {
   TaskName?: string[];
   TaskPath?: string[];
@@ -77,7 +85,8 @@ async function runActions(machine: Machine, task: Task): Promise<number> {
       const [exe = '', line = ''] = [Execute.replaceAll('"', ''), Arguments ?? ''].map((text) =>
         expandVariables(text, env),
       );
-      task.process = processes.start({ exe, line, env, token: tokens.system });
+      // Stopping a task ends its own process. What that one started lives on until the machine goes down.
+      task.process = processes.start({ exe, line, env, token: tokens.system, job: power.signal });
       exitCode = await task.process.exited;
       if (exitCode === KILLED) return result.terminated;
     }
@@ -171,7 +180,11 @@ export const tasks: StandIns = {
       LogonType: given.LogonType ?? 'Interactive',
       RunLevel: given.RunLevel ?? 'Limited',
     }),
-    'New-ScheduledTaskSettingsSet': (given: { Disable?: boolean; ExecutionTimeLimit?: string }) => ({
+    'New-ScheduledTaskSettingsSet': (given: SettingsGiven) => ({
+      // A restart follows only a failure to launch, never an exit code.
+      RestartCount: given.RestartCount ?? 0,
+      RestartInterval: given.RestartInterval ? isoDuration(given.RestartInterval) : null,
+      Priority: given.Priority ?? 7,
       Enabled: !given.Disable,
       ExecutionTimeLimit: given.ExecutionTimeLimit
         ? isoDuration(given.ExecutionTimeLimit)
@@ -191,6 +204,7 @@ export const tasks: StandIns = {
       start(machine, task);
     }),
     'Stop-ScheduledTask': forEachTask((task) => task.process?.kill()),
+    'Enable-ScheduledTask': forEachTask((task) => (task.definition.Settings.Enabled = true)),
     'Disable-ScheduledTask': forEachTask((task) => (task.definition.Settings.Enabled = false)),
     // An instance that is running goes on.
     'Unregister-ScheduledTask': forEachTask(({ definition }, machine) => {

@@ -20,6 +20,8 @@ export interface Launch extends Partial<Stdio> {
   readonly token?: Token;
   /** The process dies with this signal, as the members of a job do. */
   readonly signal?: AbortSignal;
+  /** What its descendants die with. Without it, each dies with its parent. */
+  readonly job?: AbortSignal;
   readonly onRunning?: () => void;
 }
 
@@ -32,6 +34,7 @@ export interface ProcessContext extends Stdio {
   readonly env: Environment;
   readonly token: Token;
   readonly signal: AbortSignal;
+  readonly job?: AbortSignal;
   reportRunning(): void;
   outliveStop?(): void;
   /** Writes a line to stdout. */
@@ -162,6 +165,7 @@ export class Processes {
       stderr,
       args: splitArguments(line),
       signal: life.signal,
+      job: launch.job,
       reportRunning: onRunning,
       outliveStop: () => void (outlivesStop = true),
       print: (text) => stdout(toOem(`${text}\n`.replaceAll('\n', '\r\n'))),
@@ -199,7 +203,7 @@ export class Processes {
     exe: string,
     context: ProcessContext,
   ): Promise<number> {
-    const { args, env, token, signal, reportRunning, outliveStop } = context;
+    const { args, env, token, signal, job, reportRunning, outliveStop } = context;
     return program({
       machine: this.machine,
       exe,
@@ -219,7 +223,8 @@ export class Processes {
           line,
           env,
           token,
-          signal,
+          signal: job ?? signal,
+          job,
           stdout: output,
           stderr: output,
           onRunning: reportRunning,

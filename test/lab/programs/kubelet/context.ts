@@ -1,4 +1,5 @@
 import type { ApiClient } from '../../cluster/api-client.js';
+import type { Wire } from '../../cluster/pod-network/wire.js';
 import type { ProgramProcess } from '../../contract.js';
 import type { Breakage } from '../exe.js';
 import type { Drive, Log } from '../runtime.js';
@@ -18,4 +19,6 @@ export interface Kubelet extends StartedKubelet {
   /** Replaced when the certificate is renewed. */
   api: ApiClient;
   readonly isOpenShift: boolean;
+  /** Absent on OpenShift, and where the pod network is `ready`. */
+  readonly wire: Wire | undefined;
 }

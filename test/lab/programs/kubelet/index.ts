@@ -3,6 +3,7 @@ import { X509Certificate } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { win32 } from 'node:path';
 import type { Json } from '../../cluster/api-client.js';
+import { wireAt } from '../../cluster/pod-network/wire.js';
 import type { ProgramProcess } from '../../contract.js';
 import { runtimeAt } from '../containerd.js';
 import { connect } from '../credentials.js';
@@ -67,13 +68,14 @@ async function serve(started: StartedKubelet): Promise<void> {
       api.call('GET', '/apis'),
     );
     const isOpenShift = groups.some((group: Json) => group.name === 'config.openshift.io');
-    kubelet = { ...started, api, isOpenShift };
+    kubelet = { ...started, api, isOpenShift, wire: wireAt(access.server) };
     if (settings.registerNode) await registerNode(kubelet);
     const pods = new Pods(kubelet);
     const altNames = addresses(kubelet).map(({ address }) => address);
     await Promise.all([
       reportStatus(kubelet, () => pods.syncAll()),
       pods.follow(),
+      pods.followNetwork(),
       renewClientCertificate(kubelet, access),
       altNames.length > 0 && keepServingCertificate(kubelet, altNames),
     ]);

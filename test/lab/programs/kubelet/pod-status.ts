@@ -3,7 +3,15 @@ import type { Json } from '../../cluster/api-client.js';
 import { imagesIn } from '../images.js';
 import { routesServices } from '../kube-proxy.js';
 import type { Kubelet } from './context.js';
+import { isCalicoNode, isUp } from './pod-calico.js';
 import { loadedPlugin, runtimeOf } from './pod-network.js';
+import type { Trouble } from './pod-traffic.js';
+
+interface Circumstances {
+  /** The runtime that the pod's RuntimeClass names. */
+  handler: string | undefined;
+  trouble: Trouble | undefined;
+}
 
 interface Waiting {
   reason: string;
@@ -21,11 +29,16 @@ function canGet({ process }: Kubelet, image: string): boolean {
   return !process.machine.hasFault('image-pull-fails') || image in imagesIn(process.machine, 'k8s.io');
 }
 
-function whyWaiting(kubelet: Kubelet, pod: Json, image: string, handler?: string): Waiting | undefined {
+function whyWaiting(
+  kubelet: Kubelet,
+  pod: Json,
+  image: string,
+  { handler, trouble }: Circumstances,
+): Waiting | undefined {
   const { process, settings, drive, broken } = kubelet;
   const runtime = runtimeOf(kubelet);
   const lacksResolvConf = !['', 'Host'].includes(settings.resolvConf) && !drive.isFile(settings.resolvConf);
-  const lacksNetwork = !pod.spec.hostNetwork && !loadedPlugin(kubelet);
+  const lacksNetwork = !pod.spec.hostNetwork && (!loadedPlugin(kubelet) || trouble?.breaks === 'sandbox');
   if (!runtime || broken || lacksNetwork || lacksResolvConf || !canGet(kubelet, runtime.sandboxImage)) {
     return { reason: 'ContainerCreating' };
   }
@@ -41,29 +54,37 @@ function whyWaiting(kubelet: Kubelet, pod: Json, image: string, handler?: string
   return fits ? undefined : failure('no match for platform in manifest: not found');
 }
 
-function whyFailing({ process: { machine }, settings, isOpenShift }: Kubelet): string | undefined {
-  if (machine.hasFault('broken-cluster-dns') || settings.clusterDns.length === 0) {
+function whyFailing(
+  { process: { machine }, settings, isOpenShift }: Kubelet,
+  trouble?: Trouble,
+): string | undefined {
+  if (
+    machine.hasFault('broken-cluster-dns') ||
+    settings.clusterDns.length === 0 ||
+    trouble?.breaks === 'dns'
+  ) {
     return 'DNS request timed out: cannot resolve kubernetes.default.svc.cluster.local';
   }
-  if (machine.hasFault('broken-cluster-ip') || (isOpenShift && !routesServices(machine))) {
+  if (machine.hasFault('broken-cluster-ip') || (isOpenShift && !routesServices(machine)) || trouble) {
     return 'Failed to connect to the ClusterIP of kubernetes.default on port 443: timed out';
   }
   return undefined;
 }
 
-export function podStatus(kubelet: Kubelet, pod: Json, handler?: string): Json {
+export function podStatus(kubelet: Kubelet, pod: Json, circumstances: Circumstances): Json {
   const now = new Date().toISOString().replace(/\.\d+/, '');
-  const failure = whyFailing(kubelet);
+  const failure = whyFailing(kubelet, circumstances.trouble);
+  const passesProbes = !isCalicoNode(pod) || isUp(kubelet, pod);
   const outcome = failure
     ? { exitCode: 1, reason: 'Error', message: failure }
     : { exitCode: 0, reason: 'Completed' };
   const runsToAnEnd = pod.spec.restartPolicy === 'Never';
   const containerStatuses = pod.spec.containers.map(({ name, image }: Json) => {
-    const waiting = whyWaiting(kubelet, pod, image, handler);
+    const waiting = whyWaiting(kubelet, pod, image, circumstances);
     const started = runsToAnEnd
       ? { terminated: { ...outcome, startedAt: now, finishedAt: now } }
       : { running: { startedAt: now } };
-    const ready = !waiting && !runsToAnEnd;
+    const ready = !waiting && !runsToAnEnd && passesProbes;
     return {
       name,
       image,
@@ -89,7 +110,7 @@ export function podStatus(kubelet: Kubelet, pod: Json, handler?: string): Json {
     containerStatuses,
     conditions: [
       ...['PodScheduled', 'Initialized'].map((type) => condition(type, true)),
-      ...['ContainersReady', 'Ready'].map((type) => condition(type, phase === 'Running')),
+      ...['ContainersReady', 'Ready'].map((type) => condition(type, phase === 'Running' && passesProbes)),
     ],
   };
 }

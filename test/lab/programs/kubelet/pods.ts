@@ -2,9 +2,14 @@
 import type { Json } from '../../cluster/api-client.js';
 import { messageOf, pause, persist } from '../runtime.js';
 import type { Kubelet } from './context.js';
+import { playCalicoNode } from './pod-calico.js';
+import { networkTrouble, runtimeOf } from './pod-network.js';
 import { podStatus } from './pod-status.js';
+import type { Trouble } from './pod-traffic.js';
 
 const shutdownMs = 200;
+/** A real container takes seconds to start, in which a network that is nearly there may still come. */
+const startUpMs = 4000;
 
 function summary({ phase, conditions = [], containerStatuses = [] }: Json): string {
   const ready = conditions.find((condition: Json) => condition.type === 'Ready')?.status;
@@ -18,6 +23,8 @@ function summary({ phase, conditions = [], containerStatuses = [] }: Json): stri
 export class Pods {
   private readonly known = new Map<string, Json>();
   private readonly busy = new Set<string>();
+  private readonly troubledSince = new Map<string, number>();
+  private readonly handlers = new Map<string, string>();
 
   constructor(private readonly kubelet: Kubelet) {}
 
@@ -33,6 +40,20 @@ export class Pods {
           void this.sync(pod.metadata.uid);
         });
       });
+    }
+  }
+
+  /** Runs Calico's pod, and tries waiting pods again as the network comes up. */
+  async followNetwork(): Promise<void> {
+    const { kubelet } = this;
+    const { process, wire, log } = kubelet;
+    while (wire && !process.signal.aborted) {
+      if (wire.cni === 'calico' && runtimeOf(kubelet))
+        await playCalicoNode(kubelet, wire, [...this.known.values()]).catch(
+          (error: unknown) => process.signal.aborted || log(messageOf(error), 'E'),
+        );
+      this.syncAll();
+      await pause(250, process.signal);
     }
   }
 
@@ -58,10 +79,21 @@ export class Pods {
     this.busy.delete(uid);
   }
 
-  private async handlerOf({ spec: { runtimeClassName: name } }: Json): Promise<string | undefined> {
-    return (
-      name && (await this.kubelet.api.call('GET', `/apis/node.k8s.io/v1/runtimeclasses/${name}`)).handler
-    );
+  private async handlerOf({ metadata: { uid }, spec }: Json): Promise<string | undefined> {
+    if (spec.runtimeClassName && !this.handlers.has(uid)) {
+      const path = `/apis/node.k8s.io/v1/runtimeclasses/${spec.runtimeClassName}`;
+      this.handlers.set(uid, (await this.kubelet.api.call('GET', path)).handler);
+    }
+    return this.handlers.get(uid);
+  }
+
+  private troubleOf({ metadata: { uid }, spec, status }: Json): Trouble | undefined {
+    if (spec.hostNetwork || status.phase !== 'Pending') return undefined;
+    const trouble = networkTrouble(this.kubelet, [...this.known.values()]);
+    if (!trouble || trouble.breaks === 'sandbox' || spec.restartPolicy !== 'Never') return trouble;
+    const since = this.troubledSince.get(uid) ?? Date.now();
+    this.troubledSince.set(uid, since);
+    return Date.now() - since < startUpMs ? { ...trouble, breaks: 'sandbox' } : trouble;
   }
 
   private async act(pod: Json): Promise<void> {
@@ -75,10 +107,14 @@ export class Pods {
       return;
     }
     if (/Succeeded|Failed/.test(pod.status.phase)) return;
-    const status = podStatus(this.kubelet, pod, await this.handlerOf(pod));
+    const handler = await this.handlerOf(pod);
+    const trouble = this.troubleOf(pod);
+    const status = podStatus(this.kubelet, pod, { handler, trouble });
     // Containers that run already do not need the network plugin or a registry again.
     if (pod.status.phase === 'Running' && status.phase === 'Pending') return;
-    if (summary(status) !== summary(pod.status))
-      await this.kubelet.api.call('PATCH', `${path}/status`, { status });
+    if (summary(status) === summary(pod.status)) return;
+    // A real pod cannot tell why its packets are lost, so only the log does.
+    if (trouble) this.kubelet.log(`"Pod has no network" pod="${name}" cause="${trouble.cause}"`, 'E');
+    await this.kubelet.api.call('PATCH', `${path}/status`, { status });
   }
 }
