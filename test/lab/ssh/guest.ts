@@ -21,6 +21,7 @@ export interface GuestFile {
 export interface GuestFiles {
   localPath(path: string): string;
   open(path: string, mode: OpenMode, access: { read: boolean; write: boolean }): GuestFile;
+  list(path: string): string[];
   createFolder(path: string): void;
   deleteFolder(path: string): void;
   deleteFile(path: string): void;
@@ -28,6 +29,7 @@ export interface GuestFiles {
 }
 
 export interface Guest {
+  readonly computerName: string;
   /** The login user's profile, as a Windows path. */
   readonly home: string;
   readonly files: GuestFiles;

@@ -118,7 +118,7 @@ export class SftpServer {
       case request.fsetstat:
         return setAttributes(file().file.localPath, message.attributes());
       case request.opendir:
-        return this.#openFolder(files.localPath(path()));
+        return this.#openFolder(path());
       case request.readdir:
         return this.#readFolder(message.text());
       case request.realpath: {
@@ -126,17 +126,14 @@ export class SftpServer {
         return [reply.name, 1, name, name, 0];
       }
       case request.remove:
-        files.deleteFile(path());
-        return OK;
+        return unlinking(() => files.deleteFile(path()));
       case request.mkdir:
         files.createFolder(path());
         return OK;
       case request.rmdir:
-        files.deleteFolder(path());
-        return OK;
+        return unlinking(() => files.deleteFolder(path()));
       case request.rename:
-        files.move(path(), path(), 'link-and-delete');
-        return OK;
+        return unlinking(() => files.move(path(), path(), 'link-and-delete'));
       case request.extended:
         return this.#extended(message.text(), path);
       default:
@@ -211,9 +208,10 @@ export class SftpServer {
     if (flags & openFlag.write) this.login.journal.record('write', { path, bytes: written });
   }
 
-  #openFolder(localPath: string): Reply {
+  #openFolder(path: string): Reply {
+    const { files } = this.login.guest;
     const handle = String(++this.#handles);
-    this.#folders.set(handle, { localPath, names: fs.readdirSync(localPath) });
+    this.#folders.set(handle, { localPath: files.localPath(path), names: files.list(path) });
     return [reply.handle, handle];
   }
 
@@ -228,6 +226,16 @@ export class SftpServer {
       return [[name, listing, ...attributeFields(stats)]];
     });
     return [reply.name, entries.length, ...entries.flat()];
+  }
+}
+
+/** Deletions go through the C runtime, which reports a sharing violation as denied access. */
+function unlinking(action: () => void): Reply {
+  try {
+    action();
+    return OK;
+  } catch (error) {
+    throw error instanceof WindowsError && error.code === 32 ? new WindowsError(5) : error;
   }
 }
 
@@ -252,7 +260,7 @@ function setAttributes(localPath: string, { size, owner, mode, times }: Attribut
   return owner === undefined ? OK : statusReply(status.unsupported);
 }
 
-/** Sharing violations and a full disk are a bare failure. */
+/** A file that is held against an open, and a full disk, are a bare failure. */
 function statusOf(error: unknown): number {
   const { code } = error as { code?: number | string };
   if (code === undefined) throw error;

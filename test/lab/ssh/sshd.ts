@@ -5,6 +5,7 @@ import { createServer, type Socket } from 'node:net';
 import ssh2, { type AuthContext, type Connection, type ParsedKey } from 'ssh2';
 import type { Faults } from '../faults.js';
 import type { Journal } from '../journal.js';
+import { disconnect } from './disconnect.js';
 import type { Guest, Interceptor } from './guest.js';
 import { LinkedSocket, type Link } from './link.js';
 import { serveSessions } from './sessions.js';
@@ -129,17 +130,21 @@ export class Sshd {
   #authenticate(client: Connection): void {
     const { faults } = this.options;
     let keyInstalled: boolean | undefined;
-    let failures = 0;
+    let [attempts, failures] = [0, 0];
     client.on('authentication', (context) => {
       keyInstalled ??= !faults.has('utf16-authorized-keys') && !faults.strikes('late-key', 3);
+      const isFree = ++attempts === 1 && context.method === 'none';
       if (keyInstalled && this.#isAuthorized(context)) context.accept();
-      else if (context.method !== 'none' && ++failures >= MAX_AUTH_TRIES) client.end();
+      else if (!isFree && ++failures >= MAX_AUTH_TRIES)
+        disconnect(client, 'Too many authentication failures');
       else context.reject(['publickey', 'password']);
     });
   }
 
   #isAuthorized(context: AuthContext): boolean {
-    const account = context.username.replace(/^.*[\\/]|@.*$/g, '').toLowerCase();
+    // The host is in no domain, so only its own name may stand before a user's.
+    const machine = new RegExp(String.raw`^${this.options.guest().computerName}[\\/]`, 'i');
+    const account = context.username.replace(machine, '').toLowerCase();
     if (context.method !== 'publickey' || account !== this.options.user.toLowerCase()) return false;
     if (!context.key.data.equals(this.#authorizedKey.getPublicSSH())) return false;
     const { blob, signature, hashAlgo } = context;

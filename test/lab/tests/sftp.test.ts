@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { connect as logIn } from '@winnode/connect';
 import { rebuildHost } from '../../support/arrange.js';
 import { startLab, type Lab, type LabHost } from '../index.js';
 import { connect, encoded, lines, sftp, ssh } from './clients.js';
@@ -44,12 +45,16 @@ describe('sftp', () => {
   test("refuses with Windows' statuses", async () => {
     const release = host.holdFile('C:\\busy');
     writeFileSync(host.localPath('C:\\one'), '1');
+    mkdirSync(host.localPath('C:\\shut'));
+    host.machine.acls.setSddl('C:\\shut', 'D:P(A;OICI;FA;;;SY)');
     const batch = [
       `put ${local} /C:/busy`,
       `put ${local} /C:/no/x`,
       `put ${local} /C:/nul.txt`,
       'rename -l /C:/one /C:/busy',
       'rm /C:/one',
+      'rm /C:/busy',
+      'ls /C:/shut',
     ];
     const { stderr } = await sftp(
       lab,
@@ -62,18 +67,27 @@ describe('sftp', () => {
       'No such file',
       'No such file',
       'Failure',
-      'Permission denied',
+      ...Array(3).fill('Permission denied'),
     ]);
   });
 
-  test('a file being uploaded can be neither read nor renamed', async () => {
+  test('a file being uploaded can be neither read nor renamed, but can be uploaded again', async () => {
     const client = await connect(host);
     const session = await promisify(client.sftp.bind(client))();
     await promisify(session.open.bind(session))('C:\\partial', 'w');
     const script =
       "Get-Code { Get-FileHash C:\\partial }; Get-Code { [IO.File]::Move('C:\\partial', 'C:\\whole') }";
     expect(await lines(host, script)).toEqual(['32', '32']);
+    expect((await sftp(lab, host, `put ${local} /C:/partial`)).code).toBe(0);
     client.end();
+  });
+
+  test('winnode does not blame rights alone when a held file cannot be removed', async () => {
+    const release = host.holdFile('C:\\busy');
+    const remote = await logIn(host.target, { ...host.login, sshConfig: 'none', agent: false });
+    const removal = remote.files.remove('C:\\busy').finally(() => remote.close());
+    await expect(removal).rejects.toThrow('the file is in use');
+    release();
   });
 
   test('old OpenSSH destroys a file that is renamed to its own name', async () => {

@@ -2,11 +2,14 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/g
 import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createConnection } from 'node:net';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { connect as logIn } from '@winnode/connect';
+import { findProgram } from '../../../scripts/lab-programs.js';
 import { rebuildHost } from '../../support/arrange.js';
 import { waitFor } from '../cluster/index.js';
 import { startLab, type Lab, type LabHost } from '../index.js';
-import { connect, encoded, lines, openExec, ssh } from './clients.js';
+import { connect, encoded, lines, openExec, runProgram, ssh } from './clients.js';
 
 let lab: Lab;
 let host: LabHost;
@@ -199,8 +202,33 @@ describe("sshd's limits and logins", () => {
     ).toMatch(message);
   });
 
+  test("the sixth wrong key ends the login with OpenSSH's message, which winnode explains", async () => {
+    const wrongKeys = Array.from({ length: 6 }, (_, index) => join(lab.dir, `wrong-key-${index}`));
+    for (const key of wrongKeys)
+      await runProgram(findProgram('ssh-keygen'), ['-t', 'ed25519', '-N', '', '-f', key]);
+    const withKeys = (keys) => ssh(lab, host, 'ver', ...keys.flatMap((key) => ['-i', key]));
+    expect((await withKeys(wrongKeys.slice(1))).code).toBe(0);
+    expect((await withKeys(wrongKeys)).stderr).toContain(':2: Too many authentication failures');
+
+    const identity = [...wrongKeys, lab.identity];
+    const options = { ...host.login, identity, sshConfig: 'none', agent: false, loginWaitMs: 0 };
+    await expect(logIn(host.target, options)).rejects.toMatchObject({
+      code: 'LOGIN_REFUSED',
+      message: expect.stringContaining(
+        'ended the login of Administrator after 6 keys, before winnode could try 1 more key.',
+      ),
+      hint: expect.stringContaining('IdentitiesOnly'),
+    });
+    // With every key tried, the limit is not the cause.
+    await expect(logIn(host.target, { ...options, identity: wrongKeys })).rejects.toMatchObject({
+      hint: expect.stringContaining('administrators_authorized_keys'),
+    });
+  });
+
   test('another user is refused, and an offline host refuses connections', async () => {
-    expect((await ssh(lab, host, 'ver', '-l', 'root')).stderr).toContain('Permission denied');
+    for (const user of ['root', 'CORP\\Administrator'])
+      expect((await ssh(lab, host, 'ver', '-l', user)).stderr).toContain('Permission denied');
+    expect((await ssh(lab, host, 'ver', '-l', 'win-lab-1\\administrator')).code).toBe(0);
     await host.setOnline(false);
     expect((await ssh(lab, host, 'ver')).stderr).toContain('Connection refused');
     await host.setOnline(true);

@@ -86,6 +86,14 @@ export class Drive {
     return isFolder(this.localPath(path));
   }
 
+  /** The names in a folder, for a caller who may read it. */
+  list(path: string): string[] {
+    const local = this.localPath(path);
+    if (!isFolder(local)) throw pathError(3, absolute(path));
+    this.acls.demand(this.windowsPath(fs.realpathSync.native(local)), right.read);
+    return fs.readdirSync(local);
+  }
+
   /** Every entry below a folder, parents first. Junctions are not followed. */
   walk(path: string): string[] {
     const local = this.localPath(path);

@@ -7,12 +7,12 @@ import type { Machine } from './machine.js';
 export function guestOf(machine: Machine): Guest {
   const { drive } = machine;
   return {
+    computerName: machine.computerName,
     home: HOME,
     files: {
       localPath: (path) => drive.localPath(path),
-      // Win32-OpenSSH shares a file that it reads with readers and writers, and one that it writes with nobody.
-      open: (path, mode, access) =>
-        drive.open(path, mode, { ...access, share: access.write ? share.none : share.read | share.write }),
+      open: (path, mode, access) => drive.open(path, mode, { ...access, share: sharing(machine, access) }),
+      list: (path) => drive.list(path),
       createFolder: (path) => drive.createFolder(path),
       deleteFolder: (path) => drive.deleteFolder(path),
       deleteFile: (path) => drive.deleteFile(path),
@@ -20,6 +20,12 @@ export function guestOf(machine: Machine): Guest {
     },
     exec: (command, stdio) => runInLoginShell(machine, command, stdio),
   };
+}
+
+/** From Win32-OpenSSH 8.1, nothing keeps two uploads from writing one file at once. */
+function sharing({ faults }: Machine, { read, write }: { read: boolean; write: boolean }): number {
+  if (!write) return share.read | share.write;
+  return read || faults.has('old-openssh') ? share.none : share.write;
 }
 
 async function runInLoginShell(machine: Machine, command: string, stdio: Stdio): Promise<number> {

@@ -7,7 +7,8 @@ import type { SftpPool } from './sftp-pool.js';
 const noSuchFile = 2;
 const reasonByStatus: Readonly<Record<number, string>> = {
   [noSuchFile]: 'the path does not exist',
-  3: 'access is denied',
+  // Windows' server also gives this for a file that it cannot delete or rename because a program holds it.
+  3: 'access is denied, or the file is in use',
   4: 'the disk is full, or the file is in use or already there',
 };
 

@@ -71,10 +71,20 @@ export class Authentication {
       const hint = 'Give a key with -i or through the agent, or a password with --password-file.';
       return new AttemptFailure(connectError('LOGIN_REFUSED', message, { hint }), 'never', askForMore);
     }
-    const message = `${server} refused the login of ${user} with ${count(this.#keysOffered, 'key')}.`;
+    const offered = count(this.#keysOffered, 'key');
+    let message = `${server} refused the login of ${user} with ${offered}.`;
     let hint: string | undefined;
     if (isBastion) hint = "Check the bastion's user name, and that its authorized_keys holds your key.";
-    if (tooManyTries) hint = 'It allows only a few tries. Name the right key with -i, or set IdentitiesOnly.';
+    const keysLeft = credentials.keys.length - this.#keysOffered;
+    const untried = [
+      keysLeft > 0 && count(keysLeft, 'more key'),
+      credentials.password && 'the password',
+    ].filter(Boolean);
+    if (tooManyTries && untried.length > 0) {
+      message = `${server} ended the login of ${user} after ${offered}, before winnode could try ${untried.join(' and ')}.`;
+      hint =
+        'It allows only a few tries (MaxAuthTries). Name only the right key with -i, or set IdentitiesOnly.';
+    }
     // Only a new machine gets its key late, and a bastion's penalties would fall on every host behind it.
     const retry = isBastion && !credentials.proven ? 'never' : 'after-refusal';
     return new AttemptFailure(connectError('LOGIN_REFUSED', message, { hint }), retry, askForMore);
