@@ -7,16 +7,19 @@ import { computer } from './computer.js';
 import { events } from './events.js';
 import { features } from './features.js';
 import { files } from './files.js';
+import { findstr } from './findstr.js';
 import { firewall } from './firewall.js';
 import { hns } from './hns.js';
 import { icacls } from './icacls.js';
 import { metadata } from './metadata.js';
+import { ipconfig } from './ipconfig.js';
 import { network } from './network.js';
 import { powershell } from './powershell.js';
 import { processes } from './processes.js';
 import { registry } from './registry.js';
 import { sc } from './sc.js';
 import { services } from './services.js';
+import { tar } from './tar.js';
 import { tasks } from './tasks.js';
 import type { StandIns } from './types.js';
 
@@ -29,16 +32,19 @@ const areas: StandIns[] = [
   events,
   features,
   files,
+  findstr,
   firewall,
   hns,
   icacls,
   metadata,
+  ipconfig,
   network,
   powershell,
   processes,
   registry,
   sc,
   services,
+  tar,
   tasks,
 ];
 
