@@ -46,6 +46,8 @@ const summaries = {
   'port-taken': "a svchost.exe is reported as listening on the kubelet's port",
   'not-administrator': 'the login user is not an administrator',
   'constrained-language': 'PowerShell runs in Constrained Language Mode',
+  'signed-scripts-only':
+    'Group Policy sets the execution policy to AllSigned, which -ExecutionPolicy cannot lift',
   german: 'messages, group names, number formats and the code page are German',
   'long-host-name': 'the host name is longer than the 15 characters of COMPUTERNAME (from the start only)',
 };

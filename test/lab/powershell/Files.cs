@@ -22,7 +22,7 @@ public sealed class FileStream : Real.FileStream
     public FileStream(string path, FileMode mode, FileAccess access, FileShare share, int bufferSize, FileOptions options)
         : this(Machine.Call("file.open", new
         {
-            path = Paths.Windows(path), mode, read = access.HasFlag(FileAccess.Read), write = access.HasFlag(FileAccess.Write),
+            path = Paths.Windows(path), mode = Checked(mode, access), read = access.HasFlag(FileAccess.Read), write = access.HasFlag(FileAccess.Write),
             share = (int)share, deleteOnClose = options.HasFlag(FileOptions.DeleteOnClose),
         }), mode == FileMode.Append, access, bufferSize) { }
 
@@ -32,6 +32,16 @@ public sealed class FileStream : Real.FileStream
         handle = Machine.Field<int>(opened, "id");
         metered = Machine.Field<bool>(opened, "metered");
         lock (open) open.Add(this);
+    }
+
+    static FileMode Checked(FileMode mode, FileAccess access) =>
+        mode is FileMode.Open or FileMode.OpenOrCreate || (mode == FileMode.Append ? access == FileAccess.Write : access != FileAccess.Read)
+            ? mode : throw new ArgumentException($"Combining FileMode: {mode} with FileAccess: {access} is invalid.");
+
+    public override void SetLength(long length)
+    {
+        if (metered) Machine.Call("file.claim", new { bytes = length - Length });
+        base.SetLength(length);
     }
 
     // A derived FileStream sends its span and asynchronous writes through this one too.
@@ -58,7 +68,7 @@ public static class File
 {
     static readonly Encoding utf8 = new UTF8Encoding(false);
 
-    public static bool Exists(string path) => !string.IsNullOrEmpty(path) && Real.File.Exists(Paths.Local(path));
+    public static bool Exists(string path) => !string.IsNullOrEmpty(path) && !path.EndsWith('\\') && Real.File.Exists(Paths.Local(path));
     public static FileStream Open(string path, FileMode mode) => Open(path, mode, mode == FileMode.Append ? FileAccess.Write : FileAccess.ReadWrite);
     public static FileStream Open(string path, FileMode mode, FileAccess access) => Open(path, mode, access, FileShare.None);
     public static FileStream Open(string path, FileMode mode, FileAccess access, FileShare share) => new(path, mode, access, share);
@@ -113,7 +123,7 @@ public static class File
     public static void Move(string source, string destination)
     {
         if (!Exists(source)) throw new FileNotFoundException($"Could not find file '{Paths.Windows(source)}'.");
-        Directory.Move(source, destination);
+        Machine.Call("file.move", new { from = Paths.Windows(source), to = Paths.Windows(destination) });
     }
 
     public static void Replace(string source, string destination, string backup, bool ignoreMetadataErrors) => Replace(source, destination, backup);
@@ -148,23 +158,40 @@ public static class Directory
         RecurseSubdirectories = depth == SearchOption.AllDirectories,
     };
 
-    static string[] List(Func<string, string, EnumerationOptions, string[]> list, string path, string pattern, SearchOption depth) =>
-        list(Paths.Local(path), pattern, Options(depth)).Order(StringComparer.OrdinalIgnoreCase)
+    static string[] List(Func<string, string, EnumerationOptions, string[]> list, string path, string pattern, SearchOption depth)
+    {
+        Machine.Call("folder.read", new { path = Paths.Windows(path) });
+        return list(Paths.Local(path), pattern, Options(depth)).Order(StringComparer.OrdinalIgnoreCase)
             .Select(entry => Paths.IsReal(path) ? entry : Paths.Windows(entry)).ToArray();
+    }
+
+    /// Where File's methods throw UnauthorizedAccessException, these throw an IOException.
+    static void Call(string name, object arguments, int deniedResult)
+    {
+        try { Machine.Call(name, arguments); }
+        catch (UnauthorizedAccessException denied) { throw new IOException(denied.Message, deniedResult); }
+    }
 
     public static bool Exists(string path) => !string.IsNullOrEmpty(path) && Real.Directory.Exists(Paths.Local(path));
     public static DirectoryInfo CreateDirectory(string path) => CreateDirectory(path, null);
     public static DirectoryInfo CreateDirectory(string path, SecurityDescriptor security)
     {
         if (Exists(path)) return new(Paths.Local(path));
+        // The folders on the way get the same ACL.
+        if (security != null && Path.GetDirectoryName(path.TrimEnd('\\', '/')) is { Length: > 0 } parent) CreateDirectory(parent, security);
         Machine.Call("folder.create", new { path = Paths.Windows(path) });
         security?.Write(Paths.Windows(path), false);
         return new(Paths.Local(path));
     }
 
     public static void Delete(string path) => Delete(path, false);
-    public static void Delete(string path, bool recursive) => Machine.Call("folder.delete", new { path = Paths.Windows(path), recursive });
-    public static void Move(string source, string destination) => Machine.Call("file.move", new { from = Paths.Windows(source), to = Paths.Windows(destination) });
+    public static void Delete(string path, bool recursive) => Call("folder.delete", new { path = Paths.Windows(path), recursive }, new IOException().HResult);
+    public static void Move(string source, string destination)
+    {
+        if (Paths.Local(source).Equals(Paths.Local(destination), StringComparison.OrdinalIgnoreCase)) throw new IOException("Source and destination path must be different.");
+        Call("file.move", new { from = Paths.Windows(source), to = Paths.Windows(destination) }, unchecked((int)0x80070005));
+    }
+
     public static string[] GetFiles(string path, string pattern = "*", SearchOption depth = default) => List(Real.Directory.GetFiles, path, pattern, depth);
     public static string[] GetDirectories(string path, string pattern = "*", SearchOption depth = default) => List(Real.Directory.GetDirectories, path, pattern, depth);
     public static string[] GetFileSystemEntries(string path, string pattern = "*", SearchOption depth = default) => List(Real.Directory.GetFileSystemEntries, path, pattern, depth);

@@ -4,6 +4,7 @@ using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using System.Management.Automation;
+using System.Text;
 using System.Text.RegularExpressions;
 using Microsoft.PowerShell.Commands;
 
@@ -57,6 +58,15 @@ static class Items
         if (!Path.Exists(path)) throw new ItemNotFoundException($"Cannot find path '{Paths.Windows(path)}' because it does not exist.");
     }
 
+    public static void Move(string path, string target)
+    {
+        if (Directory.Exists(path)) Shadows.Directory.Move(path, target);
+        else Shadows.File.Move(path, target);
+    }
+
+    /// 5.1's UTF8 writes a BOM.
+    public static Encoding WithBom(Encoding encoding) => encoding is UTF8Encoding ? new UTF8Encoding(true) : encoding;
+
     public static string Into(string destination, string source) =>
         Shadows.Directory.Exists(destination) ? destination + "/" + Path.GetFileName(source) : destination;
 
@@ -98,8 +108,28 @@ public class GetFileHash : GetFileHashCommand
 public class SetContent : SetContentCommand
 {
     bool allowed;
-    protected override void BeginProcessing() { if (allowed = Items.CanOpen(this, Path, FileAccess.Write, FileShare.Read)) base.BeginProcessing(); }
+    protected override void BeginProcessing()
+    {
+        if (RetrievedDynamicParameters is FileSystemContentWriterDynamicParameters given && given.WasStreamTypeSpecified) given.Encoding = Items.WithBom(given.Encoding);
+        if (allowed = Items.CanOpen(this, Path, FileAccess.Write, FileShare.Read)) base.BeginProcessing();
+    }
+
     protected override void ProcessRecord() { if (allowed) base.ProcessRecord(); }
+}
+
+[Cmdlet("Out", "File", DefaultParameterSetName = "ByPath", SupportsShouldProcess = true)]
+public class OutFile : OutFileCommand
+{
+    protected override void BeginProcessing()
+    {
+        Encoding = Items.WithBom(Encoding);
+        if (Items.Real(this, FilePath) is string real && !NoClobber)
+        {
+            Shadows.File.Open(real, FileMode.OpenOrCreate, FileAccess.Write, FileShare.Read).Dispose();
+            LiteralPath = Paths.Local(real);
+        }
+        base.BeginProcessing();
+    }
 }
 
 [Cmdlet("New", "Item", DefaultParameterSetName = "pathSet", SupportsShouldProcess = true)]
@@ -152,7 +182,7 @@ public class MoveItem : MoveItemCommand
         var target = Items.Into(Items.Real(this, Destination), path);
         // 5.1 has no atomic replacement: it deletes the target and then moves.
         if (Force && Shadows.File.Exists(target) && Paths.Local(target) != path) Shadows.File.Delete(target);
-        Shadows.Directory.Move(path, target);
+        Items.Move(path, target);
     }
 }
 
@@ -164,7 +194,7 @@ public class RenameItem : RenameItemCommand
     void Rename(string path)
     {
         Items.Require(path);
-        Shadows.Directory.Move(path, System.IO.Path.GetDirectoryName(path) + "/" + Shadows.Path.GetFileName(NewName));
+        Items.Move(path, System.IO.Path.GetDirectoryName(path) + "/" + Shadows.Path.GetFileName(NewName));
     }
 }
 

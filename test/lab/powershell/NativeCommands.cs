@@ -16,7 +16,8 @@ public static class NativeCommands
         commands.CommandNotFoundAction = (_, lookup) => Redirect(lookup);
         commands.PostCommandLookupAction = (_, lookup) =>
         {
-            if (lookup.Command is ApplicationInfo && !Redirect(lookup))
+            if (lookup.Command is ExternalScriptInfo script) ScriptFiles.Admit(lookup, script);
+            else if (lookup.Command is ApplicationInfo && !Redirect(lookup))
                 lookup.CommandScriptBlock = ScriptBlock.Create("throw [Management.Automation.CommandNotFoundException]'This is not a Windows program.'");
         };
     }

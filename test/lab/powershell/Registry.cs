@@ -9,12 +9,16 @@ using Microsoft.Win32;
 
 namespace Lab;
 
-public sealed class RegistryKey(string key) : IDisposable
+public sealed class RegistryKey(string key, bool writable = true) : IDisposable
 {
+    bool closed;
+
     internal static string Normalize(string path) =>
         Regex.Replace(path.Replace('/', '\\'), @"^\\*(HKEY_LOCAL_MACHINE|HKLM:)", "", RegexOptions.IgnoreCase).Trim('\\');
 
-    object Read() => Machine.Call("registry.read", new { key });
+    string Readable => closed ? throw new ObjectDisposedException(Name, "Cannot access a closed registry key.") : key;
+    string Writable => writable ? Readable : throw new UnauthorizedAccessException("Cannot write to the registry key.");
+    object Read() => Machine.Call("registry.read", new { key = Readable });
     object[] Values => Read() is object read ? Machine.Field<object[]>(read, "values") : [];
     object Find(string name) => Values.FirstOrDefault(value => Machine.Field<string>(value, "name").Equals(name, StringComparison.OrdinalIgnoreCase));
 
@@ -23,13 +27,13 @@ public sealed class RegistryKey(string key) : IDisposable
     public string[] Property => GetValueNames();
     public string[] GetValueNames() => Values.Select(value => Machine.Field<string>(value, "name")).ToArray();
     public string[] GetSubKeyNames() => Machine.Field<object[]>(Read(), "children").Cast<string>().ToArray();
-    public RegistryKey OpenSubKey(string name, bool writable = false) => new RegistryKey(Normalize(key + "\\" + name)) is { Exists: true } child ? child : null;
+    public RegistryKey OpenSubKey(string name, bool writable = false) => new RegistryKey(Normalize(Readable + "\\" + name), writable) is { Exists: true } child ? child : null;
     public RegistryKey CreateSubKey(string name) => CreateSubKey(name, true, RegistryOptions.None);
-    public RegistryKey CreateSubKey(string name, RegistryKeyPermissionCheck check, RegistryOptions options) => CreateSubKey(name, true, options);
+    public RegistryKey CreateSubKey(string name, RegistryKeyPermissionCheck check, RegistryOptions options) => CreateSubKey(name, check != RegistryKeyPermissionCheck.ReadSubTree, options);
     public RegistryKey CreateSubKey(string name, bool writable, RegistryOptions options)
     {
-        Machine.Call("registry.createKey", new { key = Normalize(key + "\\" + name), isVolatile = options == RegistryOptions.Volatile });
-        return OpenSubKey(name);
+        Machine.Call("registry.createKey", new { key = Normalize(Writable + "\\" + name), isVolatile = options == RegistryOptions.Volatile });
+        return OpenSubKey(name, writable);
     }
 
     public RegistryValueKind GetValueKind(string name) =>
@@ -58,7 +62,23 @@ public sealed class RegistryKey(string key) : IDisposable
         };
     }
 
+    /// .NET converts nothing, so PowerShell's usual object[] is no multi-string.
     public void SetValue(string name, object value, RegistryValueKind kind = RegistryValueKind.Unknown)
+    {
+        if (value is PSObject wrapped) value = wrapped.BaseObject;
+        ArgumentNullException.ThrowIfNull(value);
+        var fits = kind switch
+        {
+            RegistryValueKind.MultiString => value is string[],
+            RegistryValueKind.Binary => value is byte[],
+            RegistryValueKind.Unknown => value is string[] or byte[] or not Array,
+            _ => value is not Array,
+        };
+        if (!fits) throw new ArgumentException("The type of the value object did not match the specified RegistryValueKind or the object could not be properly converted.");
+        SetConverted(name, value, kind);
+    }
+
+    internal void SetConverted(string name, object value, RegistryValueKind kind)
     {
         if (value is PSObject wrapped) value = wrapped.BaseObject;
         if (kind == RegistryValueKind.Unknown)
@@ -70,19 +90,19 @@ public sealed class RegistryKey(string key) : IDisposable
             RegistryValueKind.Binary => typeof(byte[]),
             _ => typeof(string),
         });
-        Machine.Call("registry.set", new { key, name, kind, data });
+        Machine.Call("registry.set", new { key = Writable, name, kind, data });
     }
 
     public void DeleteValue(string name, bool throwOnMissingValue = true)
     {
         if (throwOnMissingValue && Find(name) == null) throw new PSArgumentException($"Property {name} does not exist at path {Name}.");
-        Machine.Call("registry.deleteValue", new { key, name });
+        Machine.Call("registry.deleteValue", new { key = Writable, name });
     }
 
     public SecurityDescriptor GetAccessControl() => SecurityDescriptor.Read(@"HKLM:\" + key);
-    public void SetAccessControl(SecurityDescriptor security) => security.Write(@"HKLM:\" + key, false);
-    public void Close() { }
-    public void Dispose() { }
+    public void SetAccessControl(SecurityDescriptor security) => security.Write(@"HKLM:\" + Writable, false);
+    public void Close() => closed = key != "";
+    public void Dispose() => Close();
     public override string ToString() => Name;
 }
 
@@ -101,7 +121,7 @@ public sealed class RegistryTypeParameter
 [CmdletProvider("Registry", ProviderCapabilities.ShouldProcess)]
 public sealed class RegistryProvider : NavigationCmdletProvider, IDynamicPropertyCmdletProvider
 {
-    static RegistryKey Key(string path) => new(RegistryKey.Normalize(path));
+    static RegistryKey Key(string path, bool writable = true) => new(RegistryKey.Normalize(path), writable);
 
     void Attempt(string path, Action action)
     {
@@ -120,7 +140,7 @@ public sealed class RegistryProvider : NavigationCmdletProvider, IDynamicPropert
     protected override string GetChildName(string path) => path.TrimEnd('/', '\\').Split('/', '\\')[^1];
     protected override bool IsItemContainer(string path) => ItemExists(path);
     protected override bool HasChildItems(string path) => Key(path).GetSubKeyNames().Length > 0;
-    protected override void GetItem(string path) => WriteItemObject(Key(path), path, true);
+    protected override void GetItem(string path) => WriteItemObject(Key(path, false), path, true);
     protected override void RemoveItem(string path, bool recurse) => Attempt(path, () => Machine.Call("registry.deleteKey", new { key = RegistryKey.Normalize(path) }));
 
     protected override void GetChildItems(string path, bool recurse)
@@ -144,7 +164,7 @@ public sealed class RegistryProvider : NavigationCmdletProvider, IDynamicPropert
         if (!Force && !ItemExists(GetParentPath(path, ""))) throw new System.IO.IOException("The registry key at the specified path does not exist.");
         if (ItemExists(path)) RemoveItem(path, true);
         Machine.Call("registry.createKey", new { key = RegistryKey.Normalize(path) });
-        GetItem(path);
+        WriteItemObject(Key(path), path, true);
     });
 
     public void GetProperty(string path, Collection<string> names) => Attempt(path, () =>
@@ -166,14 +186,14 @@ public sealed class RegistryProvider : NavigationCmdletProvider, IDynamicPropert
         {
             var kind = (DynamicParameters as RegistryTypeParameter)?.Type ?? RegistryValueKind.Unknown;
             if (kind == RegistryValueKind.Unknown && Key(path).GetValue(value.Name) != null) kind = Key(path).GetValueKind(value.Name);
-            Key(path).SetValue(value.Name, value.Value, kind);
+            Key(path).SetConverted(value.Name, value.Value, kind);
         }
     });
 
     public void NewProperty(string path, string name, string type, object value) => Attempt(path, () =>
     {
         if (!Force && Key(path).GetValue(name) != null) throw new System.IO.IOException("The property already exists.");
-        Key(path).SetValue(name, value, string.IsNullOrEmpty(type) ? RegistryValueKind.Unknown : Enum.Parse<RegistryValueKind>(type, true));
+        Key(path).SetConverted(name, value, string.IsNullOrEmpty(type) ? RegistryValueKind.Unknown : Enum.Parse<RegistryValueKind>(type, true));
         GetProperty(path, [name]);
     });
 

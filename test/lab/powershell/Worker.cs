@@ -57,10 +57,12 @@ public static class Worker
         // Where 5.1's defaults differ from 7's.
         var defaults = (IDictionary)state.GetVariable("PSDefaultParameterValues");
         defaults["Out-File:Encoding"] = "Unicode";
+        foreach (var verb in new[] { "Get", "Set", "Add" }) defaults[$"{verb}-Content:Encoding"] = ScriptFiles.Ansi;
         defaults["ConvertFrom-Json:NoEnumerate"] = true;
         defaults["ConvertFrom-Json:DateKind"] = "String";
         if (request.GetProperty("clockOffsetMs").GetInt64() is var offset and not 0)
             defaults["Get-Date:Date"] = ScriptBlock.Create($"[DateTime]::Now.AddMilliseconds({offset})");
+        ScriptFiles.Policy = request.GetProperty("executionPolicy").GetString();
         NativeCommands.Install(state.InvokeCommand);
         if (request.GetProperty("constrained").GetBoolean()) state.LanguageMode = PSLanguageMode.ConstrainedLanguage;
     }

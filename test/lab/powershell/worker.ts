@@ -18,6 +18,7 @@ export interface ScriptRequest {
   readonly clockOffsetMs: number;
   readonly xmlErrors: boolean;
   readonly xmlBlocks: number;
+  readonly executionPolicy: string;
   readonly constrained: boolean;
 }
 

@@ -8,6 +8,7 @@ import { like, sameText } from './output.js';
 import type { StandIns } from './types.js';
 
 type Instance = Record<string, unknown>;
+type Query = { ClassName: string; Filter?: string; Property?: string[] };
 const MEMORY = 16 * 2 ** 30;
 const startModes = { auto: 'Auto', 'delayed-auto': 'Auto', demand: 'Manual', disabled: 'Disabled' };
 
@@ -108,14 +109,26 @@ function matches(instance: Instance, filter: string): boolean {
   return groups.some((group) => group.every(Boolean));
 }
 
+/** What was not asked for is there, and empty. */
+function project(instance: Instance, wanted: string[]): Instance {
+  const isAmong = (names: string[], name: string): boolean => names.some((other) => sameText(other, name));
+  if (!wanted.every((name) => isAmong(Object.keys(instance), name)))
+    throw new WindowsError(0, 'Invalid query');
+  return Object.fromEntries(
+    Object.entries(instance).map(([name, value]) => [name, isAmong(wanted, name) ? value : null]),
+  );
+}
+
 export const cim: StandIns = {
   handlers: {
-    'Get-CimInstance': ({ ClassName, Filter = '' }: { ClassName: string; Filter?: string }, { machine }) => {
+    'Get-CimInstance': ({ ClassName, Filter = '', Property }: Query, { machine }) => {
       const instances = classes[ClassName.toLowerCase()];
       if (!instances) throw new WindowsError(0, 'Invalid class');
       // WMI refuses an ordinary user who came in over the network, as an SSH login does.
       machine.demandAdministrator();
-      return instances(machine).filter((instance) => matches(instance, Filter));
+      return instances(machine)
+        .filter((instance) => matches(instance, Filter))
+        .map((instance) => (Property ? project(instance, Property) : instance));
     },
   },
 };

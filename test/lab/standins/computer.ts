@@ -42,8 +42,9 @@ function rename({ NewName, Force }: { NewName: string; Force?: boolean }, { mach
 const printing =
   (text: (process: ProcessContext) => string) =>
   (process: ProcessContext): number => {
-    process.print(text(process));
-    return 0;
+    if (process.args.length > 0) process.stderr(Buffer.from("The lab's program takes no arguments.\r\n"));
+    else process.print(text(process));
+    return Math.sign(process.args.length);
   };
 
 export const computer: StandIns = {

@@ -7,6 +7,14 @@ function Get-WinEvent {
         [switch]$Oldest
     )
     $filter = if ($FilterHashtable) { $FilterHashtable } else { @{ LogName = $LogName } }
+    $known = @{ LogName = 'Application', 'Security', 'Setup', 'System'; ProviderName = 'EventLog', 'Service Control Manager', 'User32' }
+    foreach ($field in 'LogName', 'ProviderName') {
+        foreach ($name in @($filter[$field] | Where-Object { $_ -and $_ -notin $known[$field] })) {
+            $kind = $field -replace 'Name'
+            $unknown = [Exception]::new("There is not an event $($kind.ToLower()) on the localhost computer that matches `"$name`".")
+            $PSCmdlet.WriteError([Management.Automation.ErrorRecord]::new($unknown, "NoMatching${kind}sFound", 'ObjectNotFound', $name))
+        }
+    }
     $events = @([Lab.Machine]::Call('events.read', @{ logs = @($filter['LogName']); oldestFirst = [bool]$Oldest }))
     foreach ($field in 'ProviderName', 'Id', 'Level') {
         if ($filter.ContainsKey($field)) { $events = @($events | Where-Object { $_.$field -in $filter[$field] }) }

@@ -2,7 +2,7 @@
 import { WindowsError } from '../windows/errors.js';
 import type { Feature } from '../windows/features.js';
 import type { Machine } from '../windows/machine.js';
-import { enumValue, like, sameText } from './output.js';
+import { enumValue, like, noPrompts, sameText } from './output.js';
 import type { StandIns } from './types.js';
 
 interface Progress {
@@ -89,11 +89,7 @@ export const features: StandIns = {
         machine.features.all.find(({ optionalName }) => sameText(optionalName, name)) ?? unknown(name);
       await install(machine, given.FeatureName.map(find), given);
       const { restartNeeded } = machine.features;
-      if (restartNeeded && !given.NoRestart)
-        throw new WindowsError(
-          0,
-          'Windows PowerShell is in NonInteractive mode. Read and Prompt functionality is not available.',
-        );
+      if (restartNeeded && !given.NoRestart) throw noPrompts();
       return { Path: null, Online: true, RestartNeeded: restartNeeded };
     },
   },

@@ -36,6 +36,7 @@ export const files: StandIns = {
     'drive.freeSpace': (_, { machine }) => machine.drive.freeSpace,
     'file.replace': ({ from, to, backup }: Pair & { backup: string | null }, { machine }) =>
       machine.drive.replace(from, to, backup ?? undefined),
+    'folder.read': ({ path }: Target, { machine }) => void machine.drive.list(path),
     'folder.create': ({ path }: Target, { machine }) => machine.drive.createFolders(path),
     'folder.delete': ({ path, recursive }: Target & { recursive: boolean }, { machine }) =>
       machine.drive.deleteFolder(path, recursive),

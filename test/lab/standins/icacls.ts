@@ -37,7 +37,9 @@ const isInherited = (ace: Ace): boolean => ace.flags.includes('ID');
 
 function sidOf(machine: Machine, account: string): string {
   if (/^\*S-1(-\d+)+$/.test(account)) return account.slice(1);
-  const wanted = account.replace(/^.*\\/, '').toLowerCase();
+  const wanted = account
+    .replace(machine.german ? /^(VORDEFINIERT|NT-AUTORITÄT)\\/i : /^(BUILTIN|NT AUTHORITY)\\/i, '')
+    .toLowerCase();
   const found = accounts(machine).find(([name]) => name.toLowerCase() === wanted);
   if (!found) throw new WindowsError(1332);
   return found[1];
@@ -149,7 +151,8 @@ function runTakeown(process: ProcessContext): number {
   const position = (option: string): number => args.findIndex((arg) => arg.toLowerCase() === option);
   // The answer to its prompt is translated too.
   const answers = machine.german ? /^[jn]$/i : /^[yn]$/i;
-  if (position('/f') < 0 || (position('/d') >= 0 && !answers.test(args[position('/d') + 1] ?? ''))) return 1;
+  const answered = position('/r') >= 0 && answers.test(args[position('/d') + 1] ?? '');
+  if (position('/f') < 0 || (position('/d') >= 0 && !answered)) return 1;
   const owner = position('/a') >= 0 ? sids.BA : token.find((sid) => sid !== sids.BA);
   const code = forEachTarget(process, args[position('/f') + 1] ?? '', position('/r') >= 0, (target) => {
     machine.acls.demand(target, right.takeOwnership);

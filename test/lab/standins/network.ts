@@ -63,8 +63,15 @@ function listeners({ services, faults }: Machine): Row[] {
   const foreign: [string, number][] = faults.has('port-taken') ? [['W32Time', 10250]] : [];
   return [...Object.entries(servicePorts), ...foreign].flatMap(([name, LocalPort]) => {
     const service = services.get(name);
+    // Windows' own services have a socket for each family, and a Go program has one for both.
+    const addresses = service?.system ? ['::', '0.0.0.0'] : ['::'];
     return service?.state === 'Running'
-      ? [{ LocalAddress: '0.0.0.0', LocalPort, State: 'Listen', OwningProcess: service.pid }]
+      ? addresses.map((LocalAddress) => ({
+          LocalAddress,
+          LocalPort,
+          State: 'Listen',
+          OwningProcess: service.pid,
+        }))
       : [];
   });
 }

@@ -15,6 +15,12 @@ export function like(text: string, pattern: string): boolean {
   return new RegExp(`^${source}$`, 'is').test(text);
 }
 
+export const noPrompts = (): WindowsError =>
+  new WindowsError(
+    0,
+    'Windows PowerShell is in NonInteractive mode. Read and Prompt functionality is not available.',
+  );
+
 export const sameText = (a: unknown, b: unknown): boolean =>
   String(a).toLowerCase() === String(b).toLowerCase();
 

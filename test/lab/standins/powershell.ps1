@@ -9,7 +9,7 @@ function Import-Module {
     }
 }
 
-function Get-ExecutionPolicy { [Microsoft.PowerShell.ExecutionPolicy]::Bypass }
+function Get-ExecutionPolicy { [Microsoft.PowerShell.ExecutionPolicy][Lab.ScriptFiles]::Policy }
 
 function mkdir {
     [CmdletBinding()]

@@ -6,12 +6,13 @@ import { WindowsError } from '../windows/errors.js';
 import type { Machine } from '../windows/machine.js';
 import type { ProcessContext, RunningProcess } from '../windows/processes.js';
 import { sids } from '../windows/sddl.js';
-import { pick } from './output.js';
+import { noPrompts, pick } from './output.js';
 import type { Caller, StandIns } from './types.js';
 
 interface Selection {
   Id?: number[];
   Name?: string[];
+  Force?: boolean;
 }
 
 interface Run {
@@ -85,9 +86,13 @@ export const processes: StandIns = {
         Path: process.exe,
         StartTime: new Date(process.startedAt + machine.clockOffsetMs),
       })),
-    'Stop-Process': (selection: Selection, { machine }) => {
+    'Stop-Process': (selection: Selection, { machine, token }) => {
       machine.demandAdministrator();
-      for (const process of select(machine, selection)) process.kill();
+      for (const process of select(machine, selection)) {
+        // It asks before it ends another user's process.
+        if (process.token !== token && !selection.Force) throw noPrompts();
+        process.kill();
+      }
     },
   },
 };

@@ -49,7 +49,16 @@ function parseConfig(args: string[]): Partial<ServiceConfig> {
     'group',
     'tag',
   ];
-  const { binpath, start, depend, obj, displayname } = parseOptions(args, allowed);
+  const {
+    binpath,
+    start,
+    depend,
+    obj,
+    displayname,
+    type = 'own',
+    error = 'normal',
+  } = parseOptions(args, allowed);
+  if (!/^(own|share)$/i.test(type) || !/^(normal|severe|critical|ignore)$/i.test(error)) usage();
   if (args.length === 0 || (start !== undefined && !(start.toLowerCase() in startNumbers))) usage();
   const config = {
     binaryPath: binpath,

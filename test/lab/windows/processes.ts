@@ -47,6 +47,7 @@ export interface RunningProcess {
   readonly pid: number;
   readonly exe: string;
   readonly line: string;
+  readonly token: Token;
   readonly startedAt: number;
   readonly exited: Promise<number>;
   /** Tells the program to end. It stays in the table, holding its exe, for `lingerMs` after it has. */
@@ -149,7 +150,7 @@ export class Processes {
       linger = outlivesStop ? Infinity : lingerMs;
       life.abort();
     };
-    const process = { pid, exe, line, startedAt: Date.now(), exited, stop, kill };
+    const process = { pid, exe, line, token, startedAt: Date.now(), exited, stop, kill };
     this.#table.set(pid, process);
     launch.signal?.addEventListener('abort', kill);
 

@@ -11,7 +11,7 @@ import { prefixTemplate } from './template.js';
 const modelOnlyFaults =
   `antivirus clock-skew constrained-language database-locked disk-full doubled-clixml german
   junction-install-folder lingering-process marked-for-deletion mute-during-shutdown not-administrator service-dies
-  sshd-manual`.split(/\s+/);
+  signed-scripts-only sshd-manual`.split(/\s+/);
 
 /** Only stand-in programs look at these, and nothing starts them. */
 const plugins = /^(containerd-shim-.*|host-local|win-bridge|win-overlay|ecr-credential-provider)\.exe$/;
