@@ -1,8 +1,9 @@
 // The lab's Calico and Flannel, set up by hand. No part of winnode takes part.
 import { cpSync } from 'node:fs';
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, beforeEach, describe, expect, jest, test } from '@jest/globals';
 import { waitFor } from '../lab/cluster/index.js';
 import { kubeconfigText } from '../lab/cluster/kubeconfig.js';
+import { kubeProxyWindows } from '../lab/cluster/pod-network/daemon-sets.js';
 import { startLab, type Lab, type LabHost, type LabOptions } from '../lab/index.js';
 import { containerdArgs, kubeletArgs, kubeletConfig } from '../lab/programs/bare-machine.js';
 import { lastLease } from '../lab/programs/flanneld.js';
@@ -205,9 +206,20 @@ describe('Calico', () => {
 
     const before = hns().networks.map(({ ID }) => ID);
     await host.reboot();
+    const cut = jest.spyOn(host, 'dropConnections');
     expect(await podOutcome()).toBe('Succeeded');
+    expect(cut).toHaveBeenCalled();
+    cut.mockRestore();
     expect(hns().networks.map(({ Name }) => Name)).toEqual(['External', 'Calico']);
     expect(hns().networks.filter(({ ID }) => before.includes(ID))).toEqual([]);
+  });
+
+  test('routes Services with the kube-proxy DaemonSet of SIG Windows', async () => {
+    await turnWindowsOn();
+    await lab.cluster.apply([kubeProxyWindows(lab.cluster.version)]);
+    const outcome = await podOutcome();
+    await kubectl('delete daemonset kube-proxy-windows -n kube-system --cascade=foreground');
+    expect(outcome).toBe('Succeeded');
   });
 
   test('reaches a cordoned node, and leaves its DaemonSet behind when the dataplane is turned off', async () => {
@@ -240,10 +252,8 @@ describe('Calico', () => {
     lab.cluster.setFault('calico-operator-hangs');
     await lab.cluster.apply([{ apiVersion: 'operator.tigera.io/v1', kind: 'Installation', metadata, spec }]);
     await turnWindowsOn();
-    await kubectl('wait installation default --for=condition=Degraded --timeout=3s').then(
-      () => Promise.reject(new Error('The operator spoke.')),
-      (error) => expect(error.message).toContain('timed out'),
-    );
+    const waiting = kubectl('wait installation default --for=condition=Degraded --timeout=3s');
+    await expect(waiting).rejects.toThrow('timed out');
     lab.cluster.setFault('calico-operator-hangs', false);
     expect(await verdict()).toMatch(/^Invalid computed config: .*VXLANCrossSubnet/);
   });

@@ -62,6 +62,12 @@ describe('the API', () => {
     expect(stderr).toContain('"system:serviceaccount:team:joiner" cannot list');
   });
 
+  test('shows the DaemonSets of a working Windows network', async () => {
+    const { items } = await cluster.get('/apis/apps/v1/daemonsets');
+    const names = items.map(({ metadata }) => metadata.name);
+    expect(names).toEqual(['calico-node', 'calico-node-windows', 'kube-proxy', 'kube-proxy-windows']);
+  });
+
   test('goes down and throttles on demand', async () => {
     cluster.setThrottled(Infinity);
     expect((await send({}, 'GET', '/version')).status).toBe(429);
