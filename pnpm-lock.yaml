@@ -141,6 +141,9 @@ importers:
       '@winnode/kubeconfig':
         specifier: workspace:^
         version: link:../tools/kubeconfig
+      '@winnode/network':
+        specifier: workspace:^
+        version: link:../tools/network
       '@winnode/node':
         specifier: workspace:^
         version: link:../tools/node
@@ -192,6 +195,9 @@ importers:
       '@winnode/kubeconfig':
         specifier: workspace:^
         version: link:../tools/kubeconfig
+      '@winnode/network':
+        specifier: workspace:^
+        version: link:../tools/network
       '@winnode/node':
         specifier: workspace:^
         version: link:../tools/node
@@ -225,6 +231,9 @@ importers:
       '@winnode/ignition':
         specifier: workspace:^
         version: link:../ignition
+      '@winnode/network':
+        specifier: workspace:^
+        version: link:../network
       '@winnode/node':
         specifier: workspace:^
         version: link:../node
@@ -252,6 +261,9 @@ importers:
       '@winnode/kubeconfig':
         specifier: workspace:^
         version: link:../kubeconfig
+      '@winnode/network':
+        specifier: workspace:^
+        version: link:../network
       '@winnode/node':
         specifier: workspace:^
         version: link:../node
@@ -348,6 +360,9 @@ importers:
       '@winnode/kubeconfig':
         specifier: workspace:^
         version: link:../kubeconfig
+      '@winnode/network':
+        specifier: workspace:^
+        version: link:../network
       '@winnode/node':
         specifier: workspace:^
         version: link:../node
@@ -424,6 +439,18 @@ importers:
         specifier: ^2.9.1
         version: 2.9.1
 
+  tools/network:
+    dependencies:
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../cluster
+      '@winnode/core':
+        specifier: workspace:^
+        version: link:../core
+      zod:
+        specifier: ^4.6.7
+        version: 4.6.7
+
   tools/node:
     dependencies:
       '@winnode/cluster':
@@ -459,6 +486,9 @@ importers:
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
+      '@winnode/network':
+        specifier: workspace:^
+        version: link:../network
       '@winnode/node':
         specifier: workspace:^
         version: link:../node
@@ -480,6 +510,9 @@ importers:
       '@winnode/kubeconfig':
         specifier: workspace:^
         version: link:../kubeconfig
+      '@winnode/network':
+        specifier: workspace:^
+        version: link:../network
       '@winnode/payload':
         specifier: workspace:^
         version: link:../payload

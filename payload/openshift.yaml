@@ -15,8 +15,6 @@ folders:
   # host-local's record of the pod addresses in use.
   - { path: 'C:\var\lib\cni', access: protected, owned: true }
 
-stateFiles: ['C:\k\cni\config\cni.conf', 'C:\k\kube-proxy.conf']
-
 kubelet:
   serverTLSBootstrap: true
   authentication:
@@ -34,16 +32,6 @@ kubelet:
 # Each is set for kubelets before this version, from which it is on by default.
 kubeletGates: { NodeLogQuery: '1.36' }
 
-network:
-  name: OVNKubernetesHybridOverlayNetwork
-  baseName: BaseOVNKubernetesHybridOverlayNetwork
-  task: winnode-network
-  script: 'C:\k\network\network-startup.ps1'
-  cniConfig: 'C:\k\cni\config\cni.conf'
-  kubeProxyConfig: 'C:\k\kube-proxy.conf'
-  certificateFolder: 'C:\k\cni\config'
-  logFile: 'C:\var\log\network\network.log'
-
 expected: [csi-proxy, windows_exporter]
 
 parts:
@@ -58,11 +46,6 @@ parts:
   hybrid-overlay-node:
     need: required
     programs: ['C:\k\hybrid-overlay-node.exe']
-    configs:
-      networkFunctions: 'C:\k\network\network.ps1'
-      networkTaskFunctions: 'C:\k\network\task.ps1'
-      networkStartup: 'C:\k\network\network-startup.ps1'
-      networkSettings: 'C:\k\network\network.json'
     service:
       # It starts from the kubelet's own credentials.
       phase: registered

@@ -1,4 +1,4 @@
-// The steps `trust`, `images` and `overlay` on a host, with no cluster. Each test has a host of its own.
+// The steps `trust`, `images` and `network` on a host, with no cluster. Each test has a host of its own.
 import { X509Certificate } from 'node:crypto';
 import * as fs from 'node:fs';
 import { gzipSync } from 'node:zlib';
@@ -12,7 +12,7 @@ import { transfer } from '@winnode/transfer';
 import { Job } from '../../tools/fleet/src/engine/job.js';
 import { ioOf } from '../../tools/fleet/src/session/io.js';
 import { images } from '../../tools/fleet/src/steps/images.js';
-import { overlay, removeOverlay } from '../../tools/fleet/src/steps/overlay.js';
+import { network as podNetwork, removeNetwork } from '../../tools/fleet/src/steps/network.js';
 import { removeTrust, trust } from '../../tools/fleet/src/steps/trust.js';
 import { createAuthority, waitFor } from '../lab/cluster/index.js';
 import { startLab } from '../lab/index.js';
@@ -71,7 +71,7 @@ async function remove(step, { dryRun } = {}) {
 test('all three inspections share one exec', async () => {
   await transfer(host, spec);
   const before = vm.entries('exec').length;
-  await plan([trust, images, overlay]);
+  await plan([trust, images, podNetwork]);
   expect(vm.entries('exec').length - before).toBe(1);
 });
 
@@ -202,7 +202,7 @@ describe('the overlay network', () => {
   const hns = () => new Hns(vm.machine);
   const sourceVip = () => JSON.parse(read('C:\\k\\kube-proxy.conf')).winkernel.sourceVip;
   const cniConfig = 'C:\\k\\cni\\config\\cni.conf';
-  const ensure = async (options) => carryOut(await plan([overlay]), options);
+  const ensure = async (options) => carryOut(await plan([podNetwork]), options);
   function addNetworks() {
     hns().addNetwork(baseNetworkName, '100.64.0.0/30');
     hns().addNetwork(overlayNetworkName, '10.132.2.0/23');
@@ -210,7 +210,7 @@ describe('the overlay network', () => {
   async function setUp() {
     addNetworks();
     // Their arrival has cut the connection.
-    await carryOut(await resumeAfterDrop(host, {}, () => plan([overlay])));
+    await carryOut(await resumeAfterDrop(host, {}, () => plan([podNetwork])));
   }
 
   beforeEach(() => transfer(host, spec));
@@ -220,7 +220,7 @@ describe('the overlay network', () => {
   });
 
   test('gets its configs although its arrival cuts the connection', async () => {
-    const job = await plan([overlay]);
+    const job = await plan([podNetwork]);
     let execs = 0;
     vm.intercept(({ kind, phase }) => {
       if (kind === 'exec' && phase === 'before' && ++execs === 2) addNetworks();
@@ -231,7 +231,7 @@ describe('the overlay network', () => {
       ipam: { subnet: '10.132.2.0/23' },
       policies: [{}, {}, { value: { settings: { providerAddress: vm.address } } }],
     });
-    expect((await plan([overlay])).changes).toEqual([]);
+    expect((await plan([podNetwork])).changes).toEqual([]);
   });
 
   test('repairs exactly what has drifted', async () => {
@@ -275,10 +275,10 @@ describe('the overlay network', () => {
   test('is removed with its task, and a foreign network stays', async () => {
     await setUp();
     hns().addNetwork('nat', '172.16.0.0/24');
-    const foreseen = await remove(removeOverlay, { dryRun: true });
+    const foreseen = await remove(removeNetwork, { dryRun: true });
     expect(foreseen).toContain('Remove the start-up task winnode-network.');
-    expect(await remove(removeOverlay)).toEqual(foreseen);
+    expect(await remove(removeNetwork)).toEqual(foreseen);
     expect(hns().networks.map(({ Name }) => Name)).toEqual(['nat']);
-    expect(await remove(removeOverlay)).toEqual([]);
+    expect(await remove(removeNetwork)).toEqual([]);
   });
 });

@@ -22,7 +22,7 @@ export const commands: Record<string, string> = {
   'Get-NetIPAddress': '',
   'Get-NetRoute': 'DestinationPrefix',
   'Get-NetTCPConnection': 'State',
-  'Get-Process': 'Id',
+  'Get-Process': 'Id Name',
   'Get-ScheduledTask': 'TaskName TaskPath',
   'Get-Service': 'Name',
   'Get-WinEvent': 'FilterHashtable MaxEvents',

@@ -17,6 +17,7 @@ export const types: Record<string, string> = {
   'Diagnostics.Process': 'Start/1',
   'Diagnostics.ProcessStartInfo': 'new/2',
   'Diagnostics.Stopwatch': 'new/0 StartNew/0',
+  Environment: 'SetEnvironmentVariable/2',
   Exception: 'new/1',
   guid: 'NewGuid/0',
   hashtable: 'new/1',
@@ -35,7 +36,7 @@ export const types: Record<string, string> = {
   'IO.InvalidDataException': '',
   'IO.IOException': '',
   'IO.MemoryStream': 'new/0 new/1',
-  'IO.Path': 'Combine/2 Combine/3 GetFileName/1',
+  'IO.Path': 'Combine/2 Combine/3 GetDirectoryName/1 GetFileName/1',
   'IO.Stream': '',
   long: '',
   'Management.Automation.CommandNotFoundException': '',
@@ -86,8 +87,8 @@ export const instanceMethods = `
   Add/1 AuthenticateAsClient/4 Close/0 ComputeHash/1 ConnectAsync/2 Contains/1 ContainsKey/1 CopyTo/1
   CopyTo/2 CopyToAsync/1 CreateSubKey/3 Dispose/0 EndsWith/1 Equals/1 Flush/0 Flush/1 GetBaseException/0 GetBuffer/0
   GetBytes/1 GetRawCertData/0 GetSecurityDescriptorSddlForm/1 GetStream/0 GetString/1 GetType/0
-  GetUnresolvedProviderPathFromPSPath/1 GetValue/3 HNSCall/4 IsInRole/1 Kill/0 LastIndexOf/1 Read/3
-  LastIndexOf/2 ReadByte/0 ReadBytes/1 ReadToEndAsync/0 Replace/2 SetLength/1 SetSecurityDescriptorSddlForm/2 SetValue/2
+  GetUnresolvedProviderPathFromPSPath/1 GetValue/1 GetValue/3 HNSCall/4 IsInRole/1 Kill/0 LastIndexOf/1 Read/3
+  LastIndexOf/2 OpenSubKey/1 ReadByte/0 ReadBytes/1 ReadToEndAsync/0 Replace/2 SetLength/1 SetSecurityDescriptorSddlForm/2 SetValue/2
   Split/1 Start/0 StartsWith/2 Stop/0 Substring/2 ToArray/0 ToLowerInvariant/0 ToString/0 ToString/1
   ToUniversalTime/0 ToUnixTimeMilliseconds/0 TransformBlock/5 TransformFinalBlock/3 Translate/1 TrimEnd/1
   ToUpperInvariant/0 Trim/1 Wait/1 WaitForExit/1 Write/3 WriteLine/1

@@ -49,6 +49,30 @@ export const openshiftCluster: ClusterInfo = {
   serviceCidrs: ['172.30.0.0/16'],
 };
 
+export const networkPrograms = [
+  ...kubeadmPrograms,
+  'kube-proxy',
+  'flanneld',
+  'host-local',
+  'win-bridge',
+  'win-overlay',
+];
+
+export const calicoCluster: ClusterInfo = {
+  ...kubeadmCluster,
+  network: { version: 1, plugin: 'calico', kubeProxy: true },
+};
+
+export function flannelClusterWith(Backend: object): ClusterInfo {
+  const netConf = JSON.stringify({ Network: '10.244.0.0/16', Backend });
+  return {
+    ...kubeadmCluster,
+    network: { version: 1, plugin: 'flannel', kubeProxy: true, flanneld: true, netConf },
+  };
+}
+
+export const flannelCluster = flannelClusterWith({ Type: 'vxlan', VNI: 4096, Port: 4789 });
+
 export function textOf(spec: NodeSpec, path: string): string {
   const source = spec.files.find((file) => file.path === path)?.source;
   if (!source || !('content' in source)) throw new Error(`The spec has no generated file ${path}.`);

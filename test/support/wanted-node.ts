@@ -3,9 +3,12 @@ import { expect, test } from '@jest/globals';
 import { sha256 } from '@winnode/core';
 import { hostRecordPath, parseHostRecord, renderNode } from '@winnode/render';
 import {
+  calicoCluster,
   facts,
+  flannelCluster,
   kubeadmCluster,
   kubeadmPrograms,
+  networkPrograms,
   openshiftCluster,
   openshiftPrograms,
   payloadOf,
@@ -17,6 +20,8 @@ const now = Date.UTC(2026, 0, 1);
 const profiles = {
   kubeadm: [kubeadmCluster, kubeadmPrograms],
   openshift: [openshiftCluster, openshiftPrograms],
+  calico: [calicoCluster, networkPrograms],
+  flannel: [flannelCluster, networkPrograms],
 };
 
 /** A certificate that lasts 100 days. */

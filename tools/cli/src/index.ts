@@ -4,6 +4,7 @@ import { tool as connect } from '@winnode/connect/command';
 import { tool as feature } from '@winnode/feature/command';
 import { tool as ignition } from '@winnode/ignition/command';
 import { tool as kubeconfig } from '@winnode/kubeconfig/command';
+import { tool as network } from '@winnode/network/command';
 import { tool as node } from '@winnode/node/command';
 import { tool as payload } from '@winnode/payload/command';
 import { tool as render } from '@winnode/render/command';
@@ -14,7 +15,19 @@ import { completionRequest } from './completion-scripts.js';
 import { complete, completionTool } from './completion.js';
 
 // Only declarations load here, in the order of the overview. A tool's library loads when it runs.
-const own = [bootstrap, connect, transfer, feature, kubeconfig, service, ignition, render, node, payload];
+const own = [
+  bootstrap,
+  connect,
+  transfer,
+  feature,
+  kubeconfig,
+  service,
+  ignition,
+  render,
+  node,
+  network,
+  payload,
+];
 
 export function loadTools(): Promise<Tool[]> {
   return Promise.resolve([...own, completionTool(own)]);

@@ -1,4 +1,5 @@
 import { errorFactory, ExitCode } from '@winnode/core';
+import { errorCatalog as networkErrors } from '@winnode/network';
 
 export const errorCatalog = {
   IMAGE_IMPORT_FAILED: {
@@ -6,13 +7,7 @@ export const errorCatalog = {
     cause: "containerd refused an archive from the payload's images folder.",
     fix: "Check it with `winnode payload verify`, and that it holds an image for this host's Windows version.",
   },
-  OVERLAY_MISSING: {
-    exitCode: ExitCode.failed,
-    cause: 'The hybrid overlay did not make its HNS network in time.',
-    fix:
-      'Check that the Node has the annotation k8s.ovn.org/hybrid-overlay-node-subnet, and read ' +
-      'C:\\var\\log\\hybrid-overlay\\hybrid-overlay.log on the host.',
-  },
+  OVERLAY_MISSING: networkErrors.OVERLAY_MISSING,
   DUPLICATE_HOST: {
     exitCode: ExitCode.badInput,
     cause: 'Two entries are the same machine, or would get the same node name.',

@@ -24,14 +24,14 @@ test('the ids that JSON and progress events publish stay as they are', () => {
       'certificates',
       'labels',
       'services-registered',
-      'overlay',
+      'network',
       'services-network',
       'ready',
       'verify',
     ],
     confirm: ['ready', 'verify'],
-    maintain: ['earlier-script', 'script', 'reboot', 'verify'],
-    reset: ['earlier-script', 'services', 'registered', 'credentials', 'overlay', 'trust', 'files'],
+    maintain: ['earlier-script', 'script', 'reboot', 'network', 'verify'],
+    reset: ['earlier-script', 'services', 'registered', 'credentials', 'network', 'trust', 'files'],
   });
 });
 

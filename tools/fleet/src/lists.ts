@@ -9,7 +9,7 @@ import { features } from './steps/features.js';
 import { files } from './steps/files.js';
 import { images } from './steps/images.js';
 import { labels } from './steps/labels.js';
-import { removeOverlay, overlay } from './steps/overlay.js';
+import { network, networkAfterReboot, removeNetwork } from './steps/network.js';
 import { removeFilesAndShims } from './steps/own-files.js';
 import { ready, verify } from './steps/ready.js';
 import { reboot } from './steps/reboot.js';
@@ -32,7 +32,7 @@ export const join: readonly Step[] = [
   around(credentials, around(approval, services('join'), images, registered, cordon, certificates)),
   labels,
   services('registered'),
-  overlay,
+  network,
   services('network'),
   ready,
   verify,
@@ -41,7 +41,13 @@ export const join: readonly Step[] = [
 /** For a host that needs no change. */
 export const confirm: readonly Step[] = [ready, verify];
 
-export const maintain: readonly Step<unknown, Maintained>[] = [earlierScript, script, reboot, verify];
+export const maintain: readonly Step<unknown, Maintained>[] = [
+  earlierScript,
+  script,
+  reboot,
+  networkAfterReboot,
+  verify,
+];
 
 /** Not the reverse of `join`: the overlay's service would make its networks again, and only the files remember the node's name. */
 export const reset: readonly Step<unknown, Leaving>[] = [
@@ -49,7 +55,7 @@ export const reset: readonly Step<unknown, Leaving>[] = [
   removeAllServices,
   removeNode,
   removeToken,
-  removeOverlay,
+  removeNetwork,
   removeTrust,
   removeFilesAndShims,
 ];

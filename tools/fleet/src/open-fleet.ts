@@ -174,8 +174,17 @@ function createFleet(given: OpenFleetOptions): Fleet {
 
   const fleet: Fleet = {
     plan: (own) => fleet.apply({ ...own, dryRun: true }),
-    apply: (own = {}) =>
-      onNodes(own, { payload: true, joins: true }, (session) => apply(session, 'bootstrap')),
+    async apply(own = {}) {
+      const setsUpNetwork = own.setupNetwork ?? given.setupNetwork;
+      if (setsUpNetwork && given.join) {
+        throw coreError('USAGE', "A join token may not set up the cluster's network.", {
+          hint: 'Have an administrator run `winnode network setup` once, then leave out --setup-network.',
+        });
+      }
+      return onNodes(own, { payload: true, joins: true, setsUpNetwork }, (session) =>
+        apply(session, 'bootstrap'),
+      );
+    },
     async upgrade(own = {}) {
       requireAdministrator(given, 'upgrade');
       return onNodes(own, { payload: true, joins: false, rights: nodeRights.drain }, (session) =>

@@ -1,6 +1,7 @@
 import type { ConnectOptions } from '@winnode/connect';
 import type { ChangeOptions, NetworkOptions, TextSource } from '@winnode/core';
 import type { IgnitionSource } from '@winnode/ignition';
+import type { NetworkSetupOptions } from '@winnode/network';
 import type { DrainOptions } from '@winnode/node';
 import type { NodeSettings } from '@winnode/render';
 
@@ -74,6 +75,10 @@ export interface DisruptionOptions {
 export interface BootstrapOptions extends NodeOptions, DisruptionOptions {
   /** Lets the payload take a node back to an earlier version of Kubernetes or containerd. */
   allowDowngrade?: boolean;
+  /** First makes the cluster's pod network ready for Windows, which may disturb Linux pods. */
+  setupNetwork?: boolean;
+  /** Gets those changes before they are made. Throw to change nothing. */
+  confirmNetwork?: NetworkSetupOptions['confirm'];
 }
 
 export type UpgradeOptions = Omit<NodeOptions, 'replace'> & DisruptionOptions;

@@ -1,6 +1,7 @@
 import type { WinnodeError } from '@winnode/core';
 import type { FeaturePlan } from '@winnode/feature';
 import type { HostSummary } from '@winnode/gather';
+import type { NetworkSetupResult } from '@winnode/network';
 import type { CheckResult } from '@winnode/preflight';
 import type { ServicePlan } from '@winnode/service';
 import type { TransferPlan } from '@winnode/transfer';
@@ -74,6 +75,8 @@ export interface FleetResult<Outcome extends HostOutcome = HostOutcome> {
   ok: boolean;
   changed: boolean;
   hosts: HostResult<Outcome>[];
+  /** Of a bootstrap that was asked to set up the cluster's network. */
+  network?: NetworkSetupResult;
 }
 
 export interface NodeOutcome extends ChangeOutcome {

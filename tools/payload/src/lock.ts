@@ -65,7 +65,15 @@ export async function buildLock(
     kubernetes: normalizeKubernetesVersion(await versionOf('kubernetes', 'kubelet.exe')),
     containerd: normalizeContainerdVersion(await versionOf('containerd', 'containerd.exe')),
   };
-  return { version: 1, components, files };
+  // An upgrade by hand may have replaced the kubelet alone. A WMCO image pairs the two itself.
+  const proxy = folder.cache === undefined ? folder.files.get('kube-proxy.exe') : undefined;
+  const proxyVersion = proxy && (await readProgramVersion(proxy.path, options.signal));
+  const isSkewed = proxyVersion !== undefined && proxyVersion !== components.kubernetes;
+  return {
+    version: 1,
+    components: { ...(isSkewed && { 'kube-proxy': proxyVersion }), ...components },
+    files,
+  };
 }
 
 /** Records the versions and checksums of the programs in `dir` and the archives in its `images`. */

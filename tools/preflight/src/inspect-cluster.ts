@@ -1,5 +1,6 @@
 import { checkAccess, type Cluster, type Right } from '@winnode/cluster';
 import { isWinnodeError, type OperationOptions } from '@winnode/core';
+import { inspectNetwork, listWindowsDaemonSets, type NetworkStatus } from '@winnode/network';
 
 /** A part is undefined where the caller has no right to read it. */
 export interface ClusterInspection {
@@ -8,40 +9,8 @@ export interface ClusterInspection {
   missingRights?: Right[];
   /** The DaemonSets that are meant for Windows nodes. `name` is NAMESPACE/NAME. */
   windowsDaemonSets?: { name: string; images: string[] }[];
-}
-
-interface DaemonSet {
-  metadata: { namespace: string; name: string };
-  spec: { template: { spec: PodSpec } };
-}
-
-interface PodSpec {
-  os?: { name: string };
-  nodeSelector?: Record<string, string>;
-  affinity?: {
-    nodeAffinity?: {
-      requiredDuringSchedulingIgnoredDuringExecution?: {
-        nodeSelectorTerms: { matchExpressions?: { key: string; operator: string; values?: string[] }[] }[];
-      };
-    };
-  };
-  containers: { image?: string }[];
-}
-
-const osLabel = /^(beta\.)?kubernetes\.io\/os$/;
-
-function isForWindows({ os, nodeSelector = {}, affinity }: PodSpec): boolean {
-  const terms =
-    affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
-  return (
-    os?.name === 'windows' ||
-    Object.entries(nodeSelector).some(([key, value]) => osLabel.test(key) && value === 'windows') ||
-    terms
-      .flatMap(({ matchExpressions = [] }) => matchExpressions)
-      .some(
-        ({ key, operator, values }) => osLabel.test(key) && operator === 'In' && values?.includes('windows'),
-      )
-  );
+  /** What `winnode network status` finds. */
+  network?: NetworkStatus;
 }
 
 async function unlessForbidden<Result>(work: Promise<Result>): Promise<Result | undefined> {
@@ -58,19 +27,16 @@ export async function inspectClusterForPreflight(
   cluster: Cluster,
   { rights = [], signal }: OperationOptions & { rights?: readonly Right[] } = {},
 ): Promise<ClusterInspection> {
-  const [version, missingRights, daemonSets] = await Promise.all([
+  const [version, missingRights, network] = await Promise.all([
     unlessForbidden(cluster.get<{ gitVersion?: string }>('/version', { signal })),
     unlessForbidden(checkAccess(cluster, rights, { signal })),
-    unlessForbidden(cluster.list<DaemonSet>('/apis/apps/v1/daemonsets', { signal })),
+    unlessForbidden(inspectNetwork(cluster, { signal })),
   ]);
   return {
     version: version?.gitVersion,
     missingRights,
-    windowsDaemonSets: daemonSets
-      ?.filter(({ spec }) => isForWindows(spec.template.spec))
-      .map(({ metadata, spec }) => ({
-        name: `${metadata.namespace}/${metadata.name}`,
-        images: spec.template.spec.containers.map(({ image = '' }) => image),
-      })),
+    network,
+    windowsDaemonSets:
+      network?.windowsDaemonSets ?? (await unlessForbidden(listWindowsDaemonSets(cluster, { signal }))),
   };
 }

@@ -1,4 +1,5 @@
 import type { FileSpec, ServiceDefinition } from '@winnode/core';
+import { networkRecordSchema, type NetworkRecord } from '@winnode/network';
 import type { Payload } from '@winnode/payload';
 import { z } from 'zod';
 
@@ -12,6 +13,8 @@ export interface HostRecord {
   files: string[];
   /** A rollback restores these. An environment may hold a proxy password, so the record is a secret. */
   services: ServiceDefinition[];
+  /** The cluster's own record, where it has winnode run a network program on a kubeadm node. */
+  network?: NetworkRecord;
 }
 
 export const hostRecordPath = 'C:\\k\\winnode.json';
@@ -27,10 +30,13 @@ const recordSchema = z.object({
   }),
   files: z.array(z.string()),
   services: z.array(z.looseObject({ name: z.string(), exe: z.string() })),
+  network: networkRecordSchema.optional(),
 });
 
 export function hostRecordFile(
-  node: Pick<HostRecord, 'profile' | 'nodeName' | 'nodeIp' | 'services'> & { files: readonly FileSpec[] },
+  node: Pick<HostRecord, 'profile' | 'nodeName' | 'nodeIp' | 'services' | 'network'> & {
+    files: readonly FileSpec[];
+  },
   payload: Payload,
 ): FileSpec {
   const record: HostRecord = {
@@ -44,6 +50,7 @@ export function hostRecordFile(
     },
     files: node.files.map(({ path }) => path),
     services: node.services,
+    network: node.network,
   };
   return {
     path: hostRecordPath,

@@ -1,9 +1,12 @@
+import { networkLayout, type NetworkRecord } from '@winnode/network';
 import { secretConfigs } from './configs/index.js';
 import { hostRecordPath } from './host-record.js';
 import { phases, type NodePaths, type ProfileName } from './node-spec.js';
 import {
   foldersOf,
   loadProfile,
+  partsFor,
+  pluginOf,
   profileNames,
   serviceExe,
   type ProfileFolder,
@@ -36,9 +39,11 @@ export interface NodeLayout {
   paths: NodePaths;
 }
 
-/** With no profile named, it covers both. */
-export function nodeLayout(name?: ProfileName): NodeLayout {
-  const profiles = (name ? [name] : profileNames).map(loadProfile);
+/** With no profile named, it covers both, and every network. */
+export function nodeLayout(name?: ProfileName, network?: NetworkRecord): NodeLayout {
+  const profiles = name
+    ? [loadProfile(name)].map((profile) => ({ ...profile, parts: partsFor(profile, network) }))
+    : profileNames.map(loadProfile);
   const first = profiles[0]!;
   const parts = [
     ...new Map(profiles.flatMap((each) => each.parts).map((part) => [part.name, part])).values(),
@@ -47,7 +52,12 @@ export function nodeLayout(name?: ProfileName): NodeLayout {
   const folderPaths = (wanted: (folder: ProfileFolder) => unknown): string[] =>
     unique(folders.filter(wanted).map(({ path }) => path));
   const configs = parts.flatMap((part) => Object.entries(part.configs ?? {}) as [ConfigName, string][]);
-  const networks = profiles.flatMap(({ network }) => network ?? []);
+  const plugins = name ? [pluginOf(name, network)] : (['ovn', 'flannel'] as const);
+  const networks = plugins.flatMap((plugin) =>
+    plugin ? [networkLayout(plugin, !name || network?.flanneld)] : [],
+  );
+  const ofNetworks = (list: keyof (typeof networks)[number]): string[] =>
+    unique(networks.flatMap((each) => each[list]));
   return {
     services: phases.flatMap((phase) =>
       parts.flatMap((part) =>
@@ -56,19 +66,24 @@ export function nodeLayout(name?: ProfileName): NodeLayout {
           : [],
       ),
     ),
-    files: [...parts.flatMap(({ programs }) => programs), ...configs.map(([, path]) => path), hostRecordPath],
+    files: unique([
+      ...parts.flatMap(({ programs }) => programs),
+      ...configs.map(([, path]) => path),
+      ...ofNetworks('files'),
+      hostRecordPath,
+    ]),
     configFiles: [
       ...configs.filter(([config]) => !secretConfigs.includes(config)).map(([, path]) => path),
-      ...networks.flatMap(({ cniConfig, kubeProxyConfig }) => [cniConfig, kubeProxyConfig]),
-    ].filter((path) => !path.endsWith('.ps1')),
-    stateFiles: unique(profiles.flatMap(({ stateFiles }) => stateFiles)),
+      ...ofNetworks('configFiles'),
+    ],
+    stateFiles: unique([...profiles.flatMap(({ stateFiles }) => stateFiles), ...ofNetworks('stateFiles')]),
     logFolders: folderPaths(({ logs }) => logs),
     ownedFolders: folderPaths(({ owned }) => owned),
     prunedFolders: folderPaths(({ pruned }) => pruned),
     volumeFolders: folderPaths(({ access }) => access === 'volumes'),
     folders: folderPaths(() => true).sort((a, b) => b.split('\\').length - a.split('\\').length),
-    tasks: networks.map(({ task }) => task),
-    networks: networks.flatMap((network) => [network.baseName, network.name]),
+    tasks: ofNetworks('tasks'),
+    networks: ofNetworks('networks'),
     paths: first.paths,
   };
 }

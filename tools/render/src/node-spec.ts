@@ -1,4 +1,7 @@
 import type { FileSpec, FolderSpec, ProxySettings, ServiceDefinition } from '@winnode/core';
+import type { OverlayNetwork, StartupTask } from '@winnode/network';
+
+export type { OverlayNetwork, StartupTask };
 
 export type ProfileName = 'kubeadm' | 'openshift';
 
@@ -40,26 +43,6 @@ export interface ImageArchive {
   /** On the host. */
   path: string;
   sha256: string;
-}
-
-export interface StartupTask {
-  name: string;
-  exe: string;
-  args: string[];
-}
-
-/** What the network script works from. The host keeps it as network.json. */
-export interface OverlayNetwork {
-  version: 1;
-  /** The HNS network that the overlay service makes. */
-  name: string;
-  overlayService: string;
-  /** Templates with `@SUBNET@`, `@MANAGEMENT_IP@` and `@SOURCE_VIP@`. `service` reads the file as it starts. */
-  configs: { path: string; template: string; service: string | null }[];
-  certificateFolder: string;
-  lockFile: string;
-  logFile: string;
-  task: StartupTask;
 }
 
 export interface NodeSpec {

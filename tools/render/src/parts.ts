@@ -1,10 +1,11 @@
 import { win32 } from 'node:path';
-import { findPayloadFile, isImageArchive, type Payload } from '@winnode/payload';
+import type { NetworkRecord } from '@winnode/network';
+import { findPayloadFile, isImageArchive, type OptionalPart, type Payload } from '@winnode/payload';
 import { renderError } from './errors.js';
 import { oldestKubelet } from './kubelet-facts.js';
 import type { NodeContext } from './node-context.js';
 import type { ProfileName } from './node-spec.js';
-import { loadProfile, type Part, type Profile } from './profile.js';
+import { loadProfile, partsFor, type Part, type Profile } from './profile.js';
 import { compareMinor } from './values.js';
 
 const oldestContainerd = '1.7';
@@ -13,9 +14,37 @@ function missingPrograms(payload: Payload, { programs }: Part): string[] {
   return programs.map((path) => win32.basename(path)).filter((name) => !findPayloadFile(payload, name));
 }
 
-export function checkPayloadFor(payload: Payload, profile: Profile): void {
+/** The parts of `winnode payload fetch --with` that a cluster's network needs. */
+export function payloadPartsFor(network: NetworkRecord | undefined): OptionalPart[] {
+  return [
+    ...(network?.kubeProxy ? (['kube-proxy'] as const) : []),
+    ...(network?.flanneld ? (['cni-plugins', 'flannel'] as const) : []),
+  ];
+}
+
+function checkNetworkPrograms(payload: Payload, parts: Part[], network: NetworkRecord | undefined): void {
+  const { dir, components } = payload;
+  const missing = parts.filter(({ when }) => when).flatMap((part) => missingPrograms(payload, part));
+  const { kubernetes, 'kube-proxy': kubeProxy = kubernetes } = components;
+  const release = (version: string): string => version.replace(/[-+].*/, '');
+  const isSkewed = network?.kubeProxy && release(kubeProxy) !== release(kubernetes);
+  if (missing.length === 0 && !isSkewed) return;
+  const problem =
+    missing.length > 0
+      ? `lacks ${missing.join(', ')}, which the cluster's pod network needs on each host`
+      : `has kube-proxy ${kubeProxy}, but its kubelet is ${kubernetes}`;
+  const flags = payloadPartsFor(network)
+    .map((part) => `--with ${part}`)
+    .join(' ');
+  throw renderError('PAYLOAD_UNSUITABLE', `The payload ${dir} ${problem}.`, {
+    hint: `Run \`winnode payload fetch ${dir} --kubernetes-version ${kubernetes} ${flags}\`.`,
+  });
+}
+
+export function checkPayloadFor(payload: Payload, profile: Profile, network?: NetworkRecord): void {
+  checkNetworkPrograms(payload, partsFor(profile, network), network);
   const missing = profile.parts
-    .filter(({ need }) => need === 'required')
+    .filter(({ need, when }) => need === 'required' && !when)
     .flatMap((part) => missingPrograms(payload, part));
   if (payload.files.some(({ name }) => isImageArchive(name)) && !findPayloadFile(payload, 'ctr.exe')) {
     missing.push("ctr.exe (from containerd's release, to import the archives in images)");
@@ -43,13 +72,17 @@ export function checkPayloadFor(payload: Payload, profile: Profile): void {
 }
 
 /** Throws unless the payload has every required program. The default profile needs only what all need. */
-export function checkPayload(payload: Payload, profile: ProfileName = 'kubeadm'): void {
-  checkPayloadFor(payload, loadProfile(profile));
+export function checkPayload(
+  payload: Payload,
+  profile: ProfileName = 'kubeadm',
+  network?: NetworkRecord,
+): void {
+  checkPayloadFor(payload, loadProfile(profile), network);
 }
 
 /** The parts that suit the node's cloud and that the payload has. */
 export function chooseParts({ profile, payload, cluster, warn }: NodeContext): Part[] {
-  return profile.parts.filter((part) => {
+  return partsFor(profile, cluster.network).filter((part) => {
     if (part.platform !== undefined && part.platform !== cluster.platform) return false;
     const missing = missingPrograms(payload, part);
     if (missing.length > 0 && part.need === 'expected') {

@@ -1,5 +1,6 @@
 import { win32 } from 'node:path';
 import type { FolderSpec } from '@winnode/core';
+import type { NetworkRecord } from '@winnode/network';
 import { parse } from 'yaml';
 import commonText from '../../../payload/common.yaml';
 import kubeadmText from '../../../payload/kubeadm.yaml';
@@ -39,31 +40,18 @@ export type ConfigName =
   | 'cloud'
   | 'cloudKubeconfig'
   | 'credentialProvider'
-  | 'exporter'
-  | 'networkFunctions'
-  | 'networkTaskFunctions'
-  | 'networkStartup'
-  | 'networkSettings';
+  | 'exporter';
 
 export interface Part {
   name: string;
   need: 'required' | 'expected' | 'optional';
   platform?: string;
+  when?: 'kubeProxy' | 'flanneld';
   without?: string;
+  folders?: ProfileFolder[];
   programs: [string, ...string[]];
   configs?: Partial<Record<ConfigName, string>>;
   service?: PartService;
-}
-
-export interface ProfileNetwork {
-  name: string;
-  baseName: string;
-  task: string;
-  script: string;
-  cniConfig: string;
-  kubeProxyConfig: string;
-  certificateFolder: string;
-  logFile: string;
 }
 
 export interface Profile {
@@ -74,7 +62,6 @@ export interface Profile {
   labels: Record<string, string>;
   kubelet: Json;
   kubeletGates: Record<string, string>;
-  network?: ProfileNetwork;
   parts: Part[];
 }
 
@@ -112,12 +99,26 @@ export function loadProfile(name: ProfileName): Profile {
   return structuredClone((parsed[name] ??= parseProfile(name)));
 }
 
-/** The profile's folders, then one for the log of each service among `parts`. */
+/** The network whose host side is winnode's work, if there is one. */
+export function pluginOf(
+  name: ProfileName,
+  network: NetworkRecord | undefined,
+): 'ovn' | NetworkRecord['plugin'] | undefined {
+  if (name === 'openshift') return 'ovn';
+  return network?.kubeProxy || network?.flanneld ? network.plugin : undefined;
+}
+
+export function partsFor({ parts }: Profile, network: NetworkRecord | undefined): Part[] {
+  return parts.filter(({ when }) => when === undefined || network?.[when]);
+}
+
+/** The profile's folders, then those of `parts`, then one for the log of each service among `parts`. */
 export function foldersOf(profile: Profile, parts: readonly Part[]): ProfileFolder[] {
   const logFolders = parts.flatMap(({ service }): ProfileFolder[] =>
     service ? [{ path: win32.dirname(service.logFile), access: 'protected', owned: true, logs: true }] : [],
   );
-  return [...profile.folders, ...logFolders];
+  const all = [...profile.folders, ...parts.flatMap(({ folders = [] }) => folders), ...logFolders];
+  return [...new Map(all.map((folder) => [folder.path, folder])).values()];
 }
 
 export function serviceExe(profile: Profile, part: Part): string {

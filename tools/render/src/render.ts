@@ -3,7 +3,7 @@ import type { FileSpec } from '@winnode/core';
 import { findPayloadFile, isImageArchive, type PayloadFile } from '@winnode/payload';
 import { configFile, type ConfigContext } from './configs/index.js';
 import { kubeletConfiguration } from './configs/kubelet.js';
-import { overlayNetwork } from './configs/overlay.js';
+import { podNetwork } from './configs/network.js';
 import { nodeProxy } from './configs/proxy.js';
 import { registryFiles } from './configs/registries.js';
 import { hostRecordFile } from './host-record.js';
@@ -33,13 +33,13 @@ export function renderNode(input: RenderInput): NodeSpec {
   const warnings = new Set(input.cluster.warnings);
   const context = createContext(input, (message) => warnings.add(message));
   const { cluster, payload, profile, settings, labels } = context;
-  checkPayloadFor(payload, profile);
+  checkPayloadFor(payload, profile, cluster.network);
 
   const parts = chooseParts(context);
   const kubelet = kubeletConfiguration(context);
-  const network = overlayNetwork(context);
   const proxy = nodeProxy(cluster, { ...settings, nodeIp: context.nodeIp });
-  const configs = generateConfigs(parts, { ...context, kubelet, network });
+  const { network, files: networkFiles } = podNetwork(context, proxy);
+  const configs = generateConfigs(parts, { ...context, kubelet });
   const configPaths = Object.fromEntries(configs.map(([name, { path }]) => [name, path]));
   const archives = payload.files.filter(({ name }) => isImageArchive(name));
   const archivePath = ({ name }: PayloadFile): string =>
@@ -49,6 +49,7 @@ export function renderNode(input: RenderInput): NodeSpec {
       .flatMap(({ programs }) => programs)
       .map((path) => fromPayload(path, findPayloadFile(payload, win32.basename(path))!)),
     ...configs.map(([, file]) => file),
+    ...networkFiles,
     ...registryFiles(context),
     ...archives.map((archive) => fromPayload(archivePath(archive), archive)),
   ];
@@ -60,7 +61,7 @@ export function renderNode(input: RenderInput): NodeSpec {
     apiServer: cluster.apiServer,
     kubeletVersion: context.kubeletVersion,
     folders: foldersOf(profile, parts).map(({ path, access }) => ({ path, access })),
-    files: [...files, hostRecordFile({ ...node, files }, payload)],
+    files: [...files, hostRecordFile({ ...node, files, network: network && cluster.network }, payload)],
     labels,
     adminLabels: filterKeys(labels, (key) => !kubeletMaySet(key)),
     taints: context.taints,

@@ -75,7 +75,7 @@ function withUserFlags(
   return [...args.filter((argument) => !names.includes(flagName(argument))), ...kubeletArgs];
 }
 
-function logRunnerFlags(logFile: string, { payload, kubeletVersion, warn }: NodeContext): string[] {
+export function logRunnerFlags(logFile: string, { payload, kubeletVersion, warn }: NodeContext): string[] {
   const version = payload.components['kube-log-runner'] ?? kubeletVersion;
   if (compareMinor(version, firstRotatingRunner) >= 0) return [`-log-file=${logFile}`, ...rotationFlags];
   warn(

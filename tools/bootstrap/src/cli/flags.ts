@@ -87,6 +87,13 @@ export const downgradeFlag = {
   allowDowngrade: { type: 'boolean', describe: 'Let the payload take a node back to an earlier version' },
 } as const;
 
+export const networkSetupFlag = {
+  setupNetwork: {
+    type: 'boolean',
+    describe: 'First run `winnode network setup`, which asks before it changes the cluster',
+  },
+} as const;
+
 export const limitFlag = {
   maxUnavailable: {
     type: 'integer',
@@ -121,6 +128,7 @@ export type Arguments = { targets: string[] } & FlagArguments<typeof fleetFlags>
         typeof checkFlags &
         typeof replaceFlag &
         typeof downgradeFlag &
+        typeof networkSetupFlag &
         typeof rolloutFlags
     >
   >;

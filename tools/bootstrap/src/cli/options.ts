@@ -3,6 +3,7 @@ import { sshOptionsFrom } from '@winnode/connect/command';
 import { coreError, definedFields, withoutUndefined } from '@winnode/core';
 import { networkOptionsFrom, type CommandContext } from '@winnode/core/cli';
 import { ignitionSourceFrom } from '@winnode/ignition';
+import { confirmOnTerminal } from '@winnode/network/command';
 import { drainOptionsFrom } from '@winnode/node/command';
 import {
   joinValuesFrom,
@@ -76,7 +77,14 @@ export async function optionsFrom(
   }));
   return {
     ...config,
-    ...definedFields(args, [...plainOptions, 'payload', 'cacheDir', 'replace', 'allowDowngrade']),
+    ...definedFields(args, [
+      ...plainOptions,
+      'payload',
+      'cacheDir',
+      'replace',
+      'allowDowngrade',
+      'setupNetwork',
+    ]),
     ...definedFields(context, ['logger', 'onProgress', 'signal', 'dryRun', 'timeoutMs']),
     ...withoutUndefined({
       ignition: args.ignition === undefined ? undefined : ignitionSourceFrom(args.ignition),
@@ -88,6 +96,7 @@ export async function optionsFrom(
     // A version on the command line asks for a download, whatever folder the config names.
     ...(args.kubernetesVersion !== undefined && { payload: args.payload }),
     ...clusterFrom(args),
+    confirmNetwork: (planned) => confirmOnTerminal(planned, context),
     hosts,
     ssh: {
       ...withoutUndefined({ connectTimeoutMs }),

@@ -1,5 +1,6 @@
 import { count, ExitCode, formatBytes } from '@winnode/core';
 import type { Command, CommandContext, CommandResult } from '@winnode/core/cli';
+import { describeChanges } from '@winnode/network/command';
 import { formatChecks } from '@winnode/preflight';
 import type {
   BootstrapOptions,
@@ -94,9 +95,13 @@ async function runOnNodes(
   invocation: Invocation,
   verb: (options: BootstrapOptions) => Promise<FleetResult<NodeOutcome>>,
 ): Promise<CommandResult> {
-  return report(invocation, await withOptions(invocation, verb), (host) =>
-    changeLines(invocation.context, host),
-  );
+  const { context } = invocation;
+  const result = await withOptions(invocation, verb);
+  const reported = report(invocation, result, (host) => changeLines(context, host));
+  const { network } = result;
+  if (!network) return reported;
+  const planned = context.dryRun && network.changed ? `${describeChanges(network)}\n\n` : '';
+  return { ...reported, data: { ...reported.data, network }, text: planned + String(reported.text) };
 }
 
 export const runBootstrap = (invocation: Invocation): Promise<CommandResult> =>

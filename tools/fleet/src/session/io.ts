@@ -1,5 +1,6 @@
 import type { Cluster } from '@winnode/cluster';
 import { runStep, type ChangeOptions, type Host, type ProgressEvent } from '@winnode/core';
+import type { NetworkSetupResult } from '@winnode/network';
 import type { Payload } from '@winnode/payload';
 import type { ClusterInspection, Neighbours } from '@winnode/preflight';
 import type { ClusterInfo, LoadedSettings } from '@winnode/render';
@@ -41,6 +42,7 @@ export interface NodeSession extends Omit<Session, 'skippedSteps'>, LocalInput {
   info: ClusterInfo;
   clusterInspection: ClusterInspection;
   neighbours: Neighbours;
+  networkSetup?: NetworkSetupResult;
   /** Which target has each node name and each machine, as duplicates can hide behind different addresses. */
   claims: Map<string, string>;
 }

@@ -2,10 +2,24 @@
 import type { Cluster, Right } from '@winnode/cluster';
 import { coreError, networkOptionsOf, withDeadline } from '@winnode/core';
 import { resolveIgnition } from '@winnode/ignition';
+import { setUpNetwork } from '@winnode/network';
 import { nodeRights } from '@winnode/node';
 import { fetchPayload, openPayload, type Payload } from '@winnode/payload';
-import { checkSkipNames, inspectClusterForPreflight, inspectNeighbours } from '@winnode/preflight';
-import { checkPayload, discoverCluster, loadSettings, type ClusterInfo } from '@winnode/render';
+import {
+  checkSkipNames,
+  inspectClusterForPreflight,
+  inspectNeighbours,
+  preflightError,
+  runChecks,
+} from '@winnode/preflight';
+import {
+  checkPayload,
+  discoverCluster,
+  loadSettings,
+  payloadPartsFor,
+  type ClusterInfo,
+} from '@winnode/render';
+import { layout } from '../survey/layout.js';
 import { flatten } from '../engine/step.js';
 import { join } from '../lists.js';
 import type { NodeOptions } from '../options.js';
@@ -16,6 +30,7 @@ export interface Needs {
   /** Undefined for a verb that only looks, and so needs no right of any step. */
   joins?: boolean;
   rights?: readonly Right[];
+  setsUpNetwork?: boolean;
 }
 
 async function fetchForCluster(options: NodeOptions, cluster: Cluster, info: ClusterInfo): Promise<Payload> {
@@ -31,6 +46,7 @@ async function fetchForCluster(options: NodeOptions, cluster: Cluster, info: Clu
     '';
   const { dir } = await fetchPayload({
     kubernetesVersion,
+    parts: payloadPartsFor(info.network),
     mirror,
     cacheDir,
     logger,
@@ -72,6 +88,17 @@ export async function readLocalInput(options: NodeOptions): Promise<LocalInput> 
   return { settings, payload, skippedChecks, skippedSteps };
 }
 
+/** Those of preflight's checks that need no host. */
+function refuseUnfitCluster({ clusterInspection: cluster, payload, skippedChecks }: NodeSession): void {
+  const { installFolder } = layout.paths;
+  const checks = runChecks(
+    { cluster, installFolder, kubeletVersion: payload?.components.kubernetes },
+    skippedChecks,
+  );
+  const failure = preflightError(checks);
+  if (failure) throw failure;
+}
+
 /** The cluster is read anew for each call, so that a long-lived fleet follows its CAs and its proxy. */
 export async function openNodeSession(
   session: Session,
@@ -95,8 +122,25 @@ export async function openNodeSession(
     info.profile === 'openshift'
       ? await inspectNeighbours(cluster, options)
       : { overlayNodes: [], runsWmco: false };
-  const payload =
-    input.payload ?? (needs.payload ? await fetchForCluster(options, cluster, info) : undefined);
-  if (payload) checkPayload(payload, info.profile);
-  return { ...session, ...input, info, clusterInspection, neighbours, payload, claims: new Map() };
+  const withPayload = async (network = info.network): Promise<NodeSession> => {
+    const known = { ...info, network };
+    const payload =
+      input.payload ?? (needs.payload ? await fetchForCluster(options, cluster, known) : undefined);
+    if (payload) checkPayload(payload, info.profile, network);
+    return { ...session, ...input, info: known, clusterInspection, neighbours, payload, claims: new Map() };
+  };
+  if (!needs.setsUpNetwork) return withPayload();
+
+  let opened: NodeSession | undefined;
+  const networkSetup = await setUpNetwork(cluster, {
+    ...options,
+    // A wrong payload or a missing right must be found before the cluster is changed.
+    async confirm(planned) {
+      opened = await withPayload(planned.record);
+      refuseUnfitCluster(opened);
+      await options.confirmNetwork?.(planned);
+    },
+  });
+  const network = { ...networkSetup, ready: true, problems: [], problemsOf: { plugin: [], kubeProxy: [] } };
+  return { ...opened!, networkSetup, clusterInspection: { ...clusterInspection, network } };
 }

@@ -1,6 +1,7 @@
 // A cordon of winnode's own. The engine lifts it once the node is healthy.
 import { cordonNode } from '@winnode/node';
 import { has, toDo, type Step } from '../engine/step.js';
+import { unlessForbidden } from '../session/cluster-access.js';
 import { isEstablished } from '../survey/found.js';
 import { joinCordon } from '../survey/node-health.js';
 
@@ -19,7 +20,8 @@ export const cordon: Step = {
 
   /** A new node turns Ready before its kube-proxy runs, and must get no pods until then. */
   async apply({ cluster, options }, { want, all }) {
-    if (has(all, 'overlay') && !isEstablished(want))
-      await cordonNode(cluster, want.nodeName, { ...options, reason: joinCordon });
+    // A join token and the least-rights role may not cordon, and may still join a node.
+    if (has(all, 'network') && !isEstablished(want) && want.canChangeNodes)
+      await unlessForbidden(cordonNode(cluster, want.nodeName, { ...options, reason: joinCordon }));
   },
 };

@@ -1,11 +1,10 @@
 // The plans of the steps that prepare Windows and containerd.
 import { X509Certificate } from 'node:crypto';
-import { joinArguments, sha256 } from '@winnode/core';
+import { sha256 } from '@winnode/core';
 import { createAuthority } from '../../../../test/lab/cluster/pki.js';
 import { stillToDo, testPlan, wantedNode } from '../../../../test/support/wanted-node.js';
 import { features } from './features.js';
 import { images } from './images.js';
-import { overlay } from './overlay.js';
 import { trust } from './trust.js';
 
 const containers = (state, more) => ({ features: { features: [{ name: 'Containers', state }], ...more } });
@@ -89,57 +88,4 @@ testPlan(images, [
     [importOf('C:\\k\\images\\b.tar')],
   ],
   ['the images of a dropped archive stay', { found: [hashOfA] }, []],
-]);
-
-const { name, task } = wantedNode({ profile: 'openshift' }).spec.network;
-const action = { exe: task.exe, arguments: joinArguments(task.args) };
-const goodTask = { exists: true, enabled: true, atStartup: true, asSystem: true, actions: [action] };
-const network = (drift) => ({
-  profile: 'openshift',
-  found: { exists: true, sourceVip: '10.132.2.2', staleConfigs: [], task: goodTask, ...drift },
-});
-const taskWith = (drift) => network({ task: { ...goodTask, ...drift } });
-const register = (problem) =>
-  stillToDo('register', 'winnode-network', `Register the start-up task winnode-network, which ${problem}.`);
-const proxyConfig = 'C:\\k\\kube-proxy.conf';
-
-testPlan(overlay, [
-  ['a kubeadm node has none', {}, []],
-  ['one that is right needs nothing', network(), []],
-  [
-    'a new node waits for its network',
-    network({ exists: false, sourceVip: '', task: { exists: false } }),
-    [
-      stillToDo('wait', name, `Wait for the HNS network ${name}.`),
-      stillToDo('create', 'source VIP', "Make kube-proxy's source VIP endpoint."),
-      register('is missing'),
-    ],
-  ],
-  [
-    "kube-proxy's new config takes a slot, but no drain",
-    network({ staleConfigs: [proxyConfig] }),
-    [stillToDo('write', proxyConfig, `Write ${proxyConfig}.`, { interrupts: true })],
-  ],
-  ['a disabled task is repaired', taskWith({ enabled: false }), [register('is disabled')]],
-  [
-    'a task with no trigger is repaired',
-    taskWith({ atStartup: false }),
-    [register('does not run at start-up')],
-  ],
-  ["a user's task is repaired", taskWith({ asSystem: false }), [register('does not run as SYSTEM')]],
-  [
-    'a task with other arguments is repaired',
-    taskWith({ actions: [{ ...action, arguments: '' }] }),
-    [register('runs another command')],
-  ],
-  [
-    'a task with a second action is repaired',
-    taskWith({ actions: [action, action] }),
-    [register('runs another command')],
-  ],
-  [
-    "the case of the task's program does not count",
-    taskWith({ actions: [{ ...action, exe: task.exe.toUpperCase() }] }),
-    [],
-  ],
 ]);

@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 import { freshHost, stillToDo, testPlan, wantedNode } from '../../../../test/support/wanted-node.js';
 import { removal } from '../engine/removal.js';
 import { removeToken } from './credentials.js';
-import { removeOverlay } from './overlay.js';
+import { removeNetwork } from './network.js';
 import { removeFilesAndShims } from './own-files.js';
 import { reboot } from './reboot.js';
 import { removeNode } from './registered.js';
@@ -81,10 +81,10 @@ test.each([
 
 test.each([
   ["the token of another machine's Node stays", removeToken, { namesake: { name: 'win-1' } }],
-  ['a kubeadm node has no overlay', removeOverlay, {}],
+  ['a kubeadm node has no overlay', removeNetwork, {}],
   [
     'networks stay on a host that winnode did not set up',
-    removeOverlay,
+    removeNetwork,
     { profile: 'openshift', setUp: false },
   ],
   ['CAs stay on a host that winnode did not set up', removeTrust, { setUp: false }],

@@ -13,7 +13,7 @@ import { maintenanceFolder } from './script.js';
 /** Logs, certificates and address records get their names from what writes them: kubelet-20260101-120000.log. */
 function runTimePrefixes({ services }: NodeLayout): string[] {
   const logs = services.map(({ logFile }) => win32.parse(logFile).name.toLowerCase());
-  return [...logs, 'ovnkube-client-', 'network'];
+  return [...logs, 'ovnkube-client-', 'network', 'flanneld'];
 }
 
 async function runTimeEntries({ host, options }: Io, layout: NodeLayout): Promise<string[]> {
@@ -29,7 +29,7 @@ async function runTimeEntries({ host, options }: Io, layout: NodeLayout): Promis
 
 /** What winnode and its services wrote, and nothing else that shares their folders. */
 async function findOwnFiles(io: Io, { state: { record, placedFiles } }: Identity): Promise<Removal> {
-  const layout = nodeLayout(record?.profile);
+  const layout = nodeLayout(record?.profile, record?.network);
   const placed = placedFiles ?? layout.files;
   const folders = new Set([...placed.map((path) => win32.dirname(path)), ...layout.folders]);
   return {

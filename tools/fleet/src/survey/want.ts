@@ -32,13 +32,20 @@ export function inspectOverview(io: Io): { facts: Promise<Identity['facts']>; ov
   return { facts, overview: parts.then(([found, features]) => ({ ...found, features })) };
 }
 
-/** A node keeps the API address that it joined by, and on kubeadm its cloud provider or lack of one, until it is given another. */
-export function clusterFor({ info, options }: NodeSession, identity: Identity | undefined): ClusterInfo {
+/** A node keeps the API address that it joined by, its network programs, and on kubeadm its cloud provider or lack of one, until it is given others. */
+export function clusterFor(
+  { info, options, payload }: NodeSession,
+  identity: Identity | undefined,
+): ClusterInfo {
   const kept = options.nodeApiServer === undefined ? identity?.state.server : undefined;
   const kubelet = identity?.state.record?.services.find(({ name }) => name === 'kubelet');
   const cloudProvider = kubelet?.args?.includes('--cloud-provider=external') ? 'external' : undefined;
+  const own = identity?.state.record?.network;
+  // With no payload at hand, a node is compared with its own programs, which may be from before the network's set-up.
+  const network = payload || own ? (info.network ?? own) : undefined;
   return {
     ...info,
+    network,
     ...(kept !== undefined && URL.canParse(kept) && { apiServer: kept }),
     ...(kubelet && info.profile === 'kubeadm' && { cloudProvider }),
   };

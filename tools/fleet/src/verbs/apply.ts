@@ -1,5 +1,6 @@
 // `bootstrap` and `upgrade`: the same list, with different refusals.
 import { count } from '@winnode/core';
+import type { NetworkStatus } from '@winnode/network';
 import { hasTransferWork } from '@winnode/transfer';
 import { changeHost, type Verb } from '../engine/change-host.js';
 import type { Job } from '../engine/job.js';
@@ -46,11 +47,19 @@ function actionOf({ want, changes }: NodeJob, otherwise: Action): Action {
   return move ? (move.action === 'upgrade' ? 'upgraded' : 'downgraded') : otherwise;
 }
 
-function warnOfNextSteps({ run }: Io, { spec, canChangeNodes }: WantedNode, { node }: Course): void {
+function warnOfNextSteps(
+  { run }: Io,
+  { spec, canChangeNodes }: WantedNode,
+  { node }: Course,
+  network?: NetworkStatus,
+): void {
   if (node?.lacksOnlyNetworkPlugin) {
-    run.warn(
-      `${node.name} has joined, but stays NotReady until the cluster has a Windows network plugin. Next, install one such as Calico for Windows, and a Windows kube-proxy: see docs/kubeadm.md.`,
-    );
+    const next = network?.ready
+      ? `Its ${network.name} pod may still be starting.`
+      : network?.canSetUp === false
+        ? network.fix
+        : 'Next, run `winnode network setup` once and then this command again, or add --setup-network to it.';
+    run.warn(`${node.name} has joined, but stays NotReady until it has a Windows network plugin. ${next}`);
   }
   const unset = Object.entries(spec.labels).filter(([key, value]) => node?.labels[key] !== value);
   if (canChangeNodes || unset.length === 0) return;
@@ -58,7 +67,13 @@ function warnOfNextSteps({ run }: Io, { spec, canChangeNodes }: WantedNode, { no
   run.warn(`A join token cannot label a Node. Run: winnode node label ${spec.nodeName} ${labels}`);
 }
 
-function outcomeOf(io: Io, job: NodeJob, course: Course, otherwise: Action): Omit<NodeOutcome, 'plan'> {
+function outcomeOf(
+  io: Io,
+  job: NodeJob,
+  course: Course,
+  otherwise: Action,
+  network?: NetworkStatus,
+): Omit<NodeOutcome, 'plan'> {
   const { want, changes } = job;
   const { node } = course;
   const action = actionOf(job, otherwise);
@@ -74,7 +89,7 @@ function outcomeOf(io: Io, job: NodeJob, course: Course, otherwise: Action): Omi
       summary: fields.changed ? `would make ${count(changes.length, 'change')}` : 'nothing to change',
     };
   }
-  warnOfNextSteps(io, want, course);
+  warnOfNextSteps(io, want, course, network);
   const before = versionsBefore(want).kubernetes;
   const moved =
     action === 'upgraded' || action === 'downgraded' ? ` from ${before} to ${node?.kubeletVersion}` : '';
@@ -82,7 +97,7 @@ function outcomeOf(io: Io, job: NodeJob, course: Course, otherwise: Action): Omi
   return { ...fields, summary: `${done}, ${describeReadiness(node)}` };
 }
 
-export function apply(
+export async function apply(
   session: NodeSession,
   command: 'bootstrap' | 'upgrade',
 ): Promise<FleetResult<NodeOutcome>> {
@@ -97,10 +112,13 @@ export function apply(
     reverts: ({ want, changes }) =>
       isLive(want) || has(changes, 'files', 'finish') || (upgrades && isEstablished(want)),
     confirm: (io, job, course) => job.apply(io, course, upgrades ? [verify] : confirm),
-    outcome: (io, job, course) => outcomeOf(io, job, course, upgrades ? 'updated' : 'repaired'),
+    outcome: (io, job, course) =>
+      outcomeOf(io, job, course, upgrades ? 'updated' : 'repaired', session.clusterInspection.network),
   };
-  return Rollout.over(session, async (run, rollout) => {
+  const result = await Rollout.over<NodeOutcome>(session, async (run, rollout) => {
     await run.connect();
     return changeHost(verb, session, run, rollout);
   });
+  const { networkSetup: network } = session;
+  return network ? { ...result, changed: result.changed || network.changed, network } : result;
 }

@@ -9,6 +9,7 @@ import {
   throwIfAborted,
 } from '@winnode/core';
 import { gather as writeBundle, type GatherHost } from '@winnode/gather';
+import { nodeLayout, type NodeLayout } from '@winnode/render';
 import { forEachHost, impatientLogin } from '../hosts/each-host.js';
 import type { GatherResult } from '../results.js';
 import { ioOf, type Io, type Session, type LocalInput, type NodeSession } from '../session/io.js';
@@ -18,17 +19,23 @@ import { guessName } from '../survey/name.js';
 import { readStatus } from './status.js';
 import { layout } from '../survey/layout.js';
 
-type Found = Pick<GatherHost, 'host' | 'hostProblem' | 'causes' | 'extra'>;
+type Collected = Pick<GatherHost, 'serviceNames' | 'files' | 'logFolders'>;
+type Found = Pick<GatherHost, 'host' | 'hostProblem' | 'causes' | 'extra'> & Partial<Collected>;
+
+function whatToCollect({ services, configFiles: files, logFolders }: NodeLayout): Collected {
+  return { serviceNames: services.map(({ name }) => name), files, logFolders };
+}
 
 /** What `status` says heads the summary. Without the cluster, the host can still give its node's name. */
 async function describeHost(io: Io, session: NodeSession | undefined): Promise<Found> {
   try {
-    if (session) {
-      const status = await resumeAfterDrop(io.host, io.options, () => readStatus(io, session));
-      return { causes: status.reasons, extra: { status } };
-    }
-    io.run.nodeName = guessName(io, await inspectIdentity(io).identity);
-    return {};
+    const [identity, status] = await resumeAfterDrop(io.host, io.options, () =>
+      Promise.all([inspectIdentity(io).identity, session && readStatus(io, session)]),
+    );
+    io.run.nodeName ??= guessName(io, identity);
+    const { record } = identity.state;
+    const ofNode = whatToCollect(nodeLayout(record?.profile, record?.network));
+    return { ...ofNode, ...(status && { causes: status.reasons, extra: { status } }) };
   } catch (error) {
     return { causes: [`The host's state could not be read: ${messageOf(error)}`] };
   }
@@ -82,16 +89,12 @@ export async function gather(session: Session, input: LocalInput, output: string
     });
     throwIfAborted(options.signal);
 
-    const { services, configFiles: files, logFolders } = layout;
-    const serviceNames = services.map(({ name }) => name);
     const hosts = visited.hosts.map(({ target, nodeName, error }): GatherHost => {
       return {
         name: target,
         nodeName,
         hostProblem: error?.message,
-        serviceNames,
-        files,
-        logFolders,
+        ...whatToCollect(layout),
         secretFiles: layout.files.filter(isCredentialFile),
         ...found.get(target),
       };

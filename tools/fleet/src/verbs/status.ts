@@ -1,4 +1,5 @@
 import { ExitCode, isWinnodeError, resumeAfterDrop } from '@winnode/core';
+import { payloadPartsFor } from '@winnode/render';
 import { Job } from '../engine/job.js';
 import { forEachHost, impatientLogin } from '../hosts/each-host.js';
 import { join } from '../lists.js';
@@ -23,10 +24,28 @@ function faultsOf({ services, node }: Found): string[] {
   ].filter((reason) => typeof reason === 'string');
 }
 
+/** A Ready node that got no network program from winnode may have some that winnode cannot see, so it is only warned. */
+function networkFaults(
+  { run }: Io,
+  { clusterInspection, info, payload }: NodeSession,
+  { node, state }: Found,
+): string[] {
+  const { problems = [], fix = '' } = clusterInspection.network ?? {};
+  const own = state.record?.network;
+  if (problems.length === 0) {
+    const lacksPrograms = !payload && !own && payloadPartsFor(info.network).length > 0;
+    return lacksPrograms ? ["the host lacks the network's programs; winnode bootstrap adds them"] : [];
+  }
+  if (own || !node?.ready) return [...problems, fix];
+  run.warn([...problems, fix].join(' '));
+  return [];
+}
+
 function judge(
   { want: found, changes }: Pick<Job, 'want' | 'changes'>,
   { features }: Overview,
   compared: boolean,
+  ofNetwork: string[],
 ): Health {
   if (!found.node && !found.state.clientCertificate) {
     return {
@@ -38,7 +57,7 @@ function judge(
     changes.filter(({ fault = false }) => fault === faulty).flatMap(({ reason }) => reason ?? []);
   // Windows refills its pending renames after most boots, so they ask for nothing.
   const signs = features.pendingReboot.filter((sign) => sign !== 'file-renames');
-  const broken = [...faultsOf(found), ...reasonsOf(true)];
+  const broken = [...faultsOf(found), ...ofNetwork, ...reasonsOf(true)];
   const differences = [
     ...reasonsOf(false),
     ...(compared ? [] : ['the host has no readable record; give --payload to compare its files']),
@@ -58,7 +77,7 @@ export async function readStatus(io: Io, session: NodeSession): Promise<StatusOu
     : Job.plan(io, [earlierScript], await findNode(io, overview)));
   const { node } = job.want;
   refuseWmcoNode(overview, node);
-  const health = judge(job, overview, want !== undefined);
+  const health = judge(job, overview, want !== undefined, networkFaults(io, session, job.want));
   const outcome = { changed: false, summary: health.state, ...health, plan: { changes: job.changes } };
   return health.state === 'NotJoined'
     ? outcome

@@ -20,8 +20,18 @@ export function refusedDownload(client: HttpClient, url: URL, status: number): W
   );
 }
 
-/** Reads a hash that stands alone, or the line for a file in the output of sha256sum. */
+function digestInRelease(text: string, fileName: string): string | undefined {
+  try {
+    const { assets } = JSON.parse(text) as { assets: { name: string; digest: string | null }[] };
+    return /^sha256:([0-9a-f]{64})$/.exec(assets.find(({ name }) => name === fileName)?.digest ?? '')?.[1];
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads a hash that stands alone, the line for a file in the output of sha256sum, or GitHub's JSON for a release. */
 export function checksumIn(text: string, fileName: string): string | undefined {
+  if (text.trimStart().startsWith('{')) return digestInRelease(text, fileName);
   const lines = text
     .split('\n')
     .map((line) => line.trim())

@@ -1,4 +1,4 @@
 /** The optional parts whose makers publish a Windows build with a checksum. */
-export const optionalParts = ['windows_exporter', 'kube-proxy', 'cni-plugins'] as const;
+export const optionalParts = ['windows_exporter', 'kube-proxy', 'cni-plugins', 'flannel'] as const;
 
 export type OptionalPart = (typeof optionalParts)[number];

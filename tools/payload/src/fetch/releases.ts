@@ -23,6 +23,7 @@ export interface ReleaseChoice {
 const rotatingLogRunner = 'v1.34.3';
 const exporterVersion = '0.31.3';
 const cniPluginsVersion = 'v1.8.0';
+const flannelVersion = 'v0.28.9';
 
 const minorOf = (kubernetes: string): number => Number(kubernetes.split('.')[1]);
 
@@ -76,6 +77,18 @@ function cniPlugins(version: string): Release {
   return { component: 'cni-plugins', version, url, checksumUrl: `${url}.sha256`, programs, isArchive: true };
 }
 
+/** Its release has no checksum file, so the hash is the one that GitHub took at the upload. */
+function flannel(version: string): Release {
+  return {
+    component: 'flannel',
+    version,
+    url: onGitHub('flannel-io/flannel', version, `flannel-${version}-windows-amd64.tar.gz`),
+    checksumUrl: `https://api.github.com/repos/flannel-io/flannel/releases/tags/${version}`,
+    programs: ['flanneld.exe'],
+    isArchive: true,
+  };
+}
+
 export function releasesFor(choice: ReleaseChoice): Release[] {
   const { kubernetes } = choice;
   const logRunner = minorOf(kubernetes) < minorOf(rotatingLogRunner) ? rotatingLogRunner : kubernetes;
@@ -83,6 +96,7 @@ export function releasesFor(choice: ReleaseChoice): Release[] {
     windows_exporter: windowsExporter(exporterVersion),
     'kube-proxy': fromKubernetes('kube-proxy', kubernetes, 'kube-proxy.exe'),
     'cni-plugins': cniPlugins(cniPluginsVersion),
+    flannel: flannel(flannelVersion),
   };
   return [
     fromKubernetes('kubernetes', kubernetes, 'kubelet.exe'),

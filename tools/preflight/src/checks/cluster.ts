@@ -1,8 +1,6 @@
 import { describeRight } from '@winnode/cluster';
+import { findWindowsAgents } from '@winnode/network';
 import { error, ok, unchecked, warning, type Check, type Finding } from './check.js';
-
-const networkPlugins = /calico|flannel|antrea|ovn|azure|cilium|cni|sdn|overlay/i;
-const guideFix = 'The node can join first; see docs/kubeadm.md.';
 
 function minorOf(version: string): number {
   return Number(/^v?1\.(\d+)/.exec(version)?.[1]);
@@ -21,19 +19,21 @@ function judgeVersions(kubelet: string, server: string): Finding {
   return ok(`${found}.`);
 }
 
-function daemonSetCheck(name: string, what: string, fits: (text: string) => boolean): Check {
+function networkCheck(name: string, what: string, part: 'plugin' | 'kubeProxy'): Check {
   return {
     name,
-    summary: `The cluster runs ${what} on Windows nodes`,
+    summary: `Windows nodes get ${what}`,
     run({ cluster, networkFromCluster = true }) {
       if (!networkFromCluster) return ok(`winnode installs ${what} on the host.`);
       if (!cluster) return undefined;
-      if (!cluster.windowsDaemonSets) return unchecked('this credential may not list DaemonSets');
-      const found = cluster.windowsDaemonSets.find((set) =>
-        fits([set.name.replace(/.*\//, ''), ...set.images].join(' ')),
-      );
-      if (found) return ok(`The DaemonSet ${found.name} runs on Windows nodes.`);
-      return warning(`No DaemonSet seems to run ${what} on Windows nodes.`, guideFix);
+      const { network, windowsDaemonSets } = cluster;
+      if (!windowsDaemonSets) return unchecked('this credential may not list DaemonSets');
+      const problems = network?.problemsOf[part] ?? [];
+      if (problems.length > 0) return warning(problems.join(' '), network?.fix ?? '');
+      const found = findWindowsAgents(windowsDaemonSets)[part];
+      if (found) return ok(`The DaemonSet ${found} runs on Windows nodes.`);
+      if (network) return ok(`${network.name} is set up, so Windows nodes get ${what}.`);
+      return warning(`No DaemonSet seems to run ${what} on Windows nodes.`, 'Run `winnode network status`.');
     },
   };
 }
@@ -49,12 +49,8 @@ export const clusterChecks: readonly Check[] = [
       return judgeVersions(kubeletVersion, cluster.version);
     },
   },
-  daemonSetCheck(
-    'network-plugin',
-    'a network plugin',
-    (text) => networkPlugins.test(text) && !/kube-proxy|csi|exporter/.test(text),
-  ),
-  daemonSetCheck('kube-proxy', 'kube-proxy', (text) => /kube-proxy|antrea/.test(text)),
+  networkCheck('network-plugin', 'a network plugin', 'plugin'),
+  networkCheck('kube-proxy', 'kube-proxy', 'kubeProxy'),
   {
     name: 'rbac',
     summary: 'The credential has the rights that the run needs',

@@ -1,5 +1,6 @@
 import type { OperationOptions, ProxySettings } from '@winnode/core';
 import type { Ignition } from '@winnode/ignition';
+import type { NetworkRecord } from '@winnode/network';
 import type { ProfileName } from '../node-spec.js';
 import type { RegistryCredentials } from '../pull-secret.js';
 import type { MirrorRule } from '../settings.js';
@@ -27,6 +28,8 @@ export interface ClusterInfo {
   cloudProvider?: string;
   cloudConfig?: string;
   credentialProviderConfig?: Record<string, unknown>;
+  /** What `winnode network setup` left on a kubeadm cluster. */
+  network?: NetworkRecord;
   vxlanPort?: number;
   proxy?: ProxySettings;
   trustedCas?: string[];

@@ -1,5 +1,6 @@
 import type { Cluster } from '@winnode/cluster';
 import { coreError, parseHttpUrl } from '@winnode/core';
+import { readNetworkRecord } from '@winnode/network';
 import { cloudOfNodes } from './cloud.js';
 import type { ClusterInfo, DiscoverOptions } from './cluster-info.js';
 import { discoverKubeadm } from '../kubeadm/discover.js';
@@ -23,9 +24,10 @@ export async function discoverCluster(cluster: Cluster, options: DiscoverOptions
   const discover = isOpenShift
     ? (await import('../openshift/discover.js')).discoverOpenShift
     : discoverKubeadm;
-  const [info, cloud] = await Promise.all([
+  const [info, cloud, network] = await Promise.all([
     discover(cluster, options),
     isOpenShift ? {} : cloudOfNodes(cluster, options),
+    isOpenShift ? undefined : readNetworkRecord(cluster, options),
   ]);
-  return { ...info, ...cloud, apiServer: override ?? info.apiServer };
+  return { ...info, ...cloud, ...(network && { network }), apiServer: override ?? info.apiServer };
 }

@@ -1,19 +1,14 @@
 import { win32 } from 'node:path';
 import type { FileSpec } from '@winnode/core';
 import { stringify } from 'yaml';
-import networkStartup from '../../../../powershell/render/network-startup.ps1';
-import networkFunctions from '../../../../powershell/render/network.ps1';
-import taskFunctions from '../../../../powershell/render/task.ps1';
 import { flagRemovedIn } from '../kubelet-facts.js';
 import type { NodeContext } from '../node-context.js';
-import type { OverlayNetwork } from '../node-spec.js';
 import type { ConfigName } from '../profile.js';
 import { formatJson, isObject, type Json } from '../values.js';
 import { containerdConfig, sandboxLogin } from './containerd.js';
 
 export interface ConfigContext extends NodeContext {
   kubelet: Json;
-  network: OverlayNetwork | undefined;
 }
 
 const toYaml = (value: unknown): string =>
@@ -72,10 +67,6 @@ const generators = {
   cloudKubeconfig,
   credentialProvider,
   exporter,
-  networkFunctions: () => networkFunctions,
-  networkTaskFunctions: () => taskFunctions,
-  networkStartup: () => networkStartup,
-  networkSettings: ({ network }) => formatJson(network),
 } satisfies Record<ConfigName, (context: ConfigContext) => string | undefined>;
 
 export const secretConfigs: readonly ConfigName[] = ['pullSecret', 'cloud', 'cloudKubeconfig'];

@@ -27,8 +27,8 @@ function Get-StartupTaskState([string]$Name) {
     }
 }
 
-# It also repeats, because the overlay service may replace its network long after the boot.
-function Register-StartupTask([string]$Name, [string]$Exe, [string]$Arguments) {
+# It also repeats, because a plugin may replace its network long after the boot. A task that still runs ignores that.
+function Register-StartupTask([string]$Name, [string]$Exe, [string]$Arguments, [bool]$Endless) {
     $interval = [TimeSpan]::FromMinutes(5)
     $triggers = @(
         (New-ScheduledTaskTrigger -AtStartup),
@@ -36,8 +36,9 @@ function Register-StartupTask([string]$Name, [string]$Exe, [string]$Arguments) {
     )
     $action = New-ScheduledTaskAction -Execute $Exe -Argument $Arguments
     $principal = New-ScheduledTaskPrincipal -UserId 'S-1-5-18' -LogonType ServiceAccount -RunLevel Highest
-    $options = New-ScheduledTaskSettingsSet -AllowStartIfOnBatteries -DontStopIfGoingOnBatteries `
-        -ExecutionTimeLimit ([TimeSpan]::FromMinutes(10))
+    $limit = [TimeSpan]::FromMinutes(10)
+    if ($Endless) { $limit = [TimeSpan]::FromMinutes(0) }
+    $options = New-ScheduledTaskSettingsSet -AllowStartIfOnBatteries -DontStopIfGoingOnBatteries -ExecutionTimeLimit $limit
     $null = Register-ScheduledTask -TaskName $Name -Action $action -Trigger $triggers -Principal $principal `
         -Settings $options -Force
     @{}

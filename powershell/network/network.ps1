@@ -1,5 +1,5 @@
-# The hybrid overlay's side on the host. The start-up task loads this file too, so it uses nothing from common.ps1.
-# $Settings is render's OverlayNetwork.
+# The pod network's side on the host. The start-up task loads this file too, so it uses nothing from common.ps1.
+# $Settings is an OverlayNetwork.
 
 function Resolve-OverlayPath([string]$Path) {
     $ExecutionContext.SessionState.Path.GetUnresolvedProviderPathFromPSPath($Path)
@@ -27,23 +27,37 @@ function Find-OverlayNetwork([string]$Name) {
     }
 }
 
-function Wait-OverlayNetwork([string]$Name, [int]$Seconds) {
-    $timer = [Diagnostics.Stopwatch]::StartNew()
+# HNS refuses calls now and then while a network is made or removed.
+function Invoke-HnsPatiently([scriptblock]$HnsCall) {
+    $patience = [Diagnostics.Stopwatch]::StartNew()
     while ($true) {
-        $isLastTry = $timer.Elapsed.TotalSeconds -ge $Seconds
-        $network = $null
-        # HNS refuses calls while it rebuilds the adapter.
-        try { $network = Find-OverlayNetwork $Name } catch { if ($isLastTry) { throw } }
-        if ($network -or $isLastTry) { return $network }
+        try { return & $HnsCall } catch { if ($patience.Elapsed.TotalSeconds -ge 30) { throw } }
         Start-Sleep -Milliseconds 500
     }
 }
 
-function Find-SourceVip($Network) {
+function Find-EndpointAddress($Network, [string]$Name) {
     foreach ($endpoint in @(Get-HnsEndpoint)) {
-        if ((Get-HnsField $endpoint 'Name') -ne 'VIPEndpoint') { continue }
+        if ((Get-HnsField $endpoint 'Name') -ne $Name) { continue }
         if ((Get-HnsField $endpoint 'VirtualNetwork') -eq $Network.id) { return Get-HnsField $endpoint 'IPAddress' }
     }
+}
+
+function Get-SubnetAddress([string]$Subnet, [int]$Offset) {
+    $first, $bits = $Subnet -split '/'
+    $number = [long]$Offset
+    if ($Offset -lt 0) { $number += [long]1 -shl (32 - [int]$bits) }
+    $shift = 24
+    foreach ($part in $first -split '\.') { $number += [long]$part -shl $shift; $shift -= 8 }
+    (24, 16, 8, 0 | ForEach-Object { ($number -shr $_) -band 255 }) -join '.'
+}
+
+function Find-SourceVip($Settings, $Network) {
+    $offset = Get-HnsField $Settings 'vipOffset'
+    if ($offset) { return Get-SubnetAddress $Network.subnet $offset }
+    $endpoint = Get-HnsField $Settings 'vipEndpoint'
+    if (-not $endpoint) { $endpoint = 'VIPEndpoint' }
+    Find-EndpointAddress $Network $endpoint
 }
 
 # Windows' own module can list and remove endpoints but not make one, so this calls the function behind it.
@@ -66,10 +80,10 @@ function New-SourceVip($Network) {
         $null = Send-HnsRequest "/endpoints/$($endpoint.ID)/attach" @{ SystemType = 'Host'; CompartmentId = 1 }
     } catch {
         # The next run would take a leftover endpoint for an attached one.
-        $null = $endpoint | Remove-HnsEndpoint
+        $null = Invoke-HnsPatiently { $endpoint | Remove-HnsEndpoint }
         throw
     }
-    $address = Find-SourceVip $Network
+    $address = Find-EndpointAddress $Network 'VIPEndpoint'
     if (-not $address) { throw 'HNS gave the source VIP endpoint no address.' }
     $address
 }
@@ -78,7 +92,7 @@ function Get-StaleOverlayConfig($Settings, $Network, [string]$SourceVip) {
     foreach ($config in $Settings.configs) {
         $text = $config.template.Replace('@SUBNET@', $Network.subnet).Replace('@SOURCE_VIP@', $SourceVip)
         $text = $text.Replace('@MANAGEMENT_IP@', $Network.managementIp)
-        $file = Resolve-OverlayPath $config.path
+        $file = Resolve-OverlayPath $config.path.Replace('@SOURCE_VIP@', $SourceVip)
         if ([IO.File]::Exists($file) -and [IO.File]::ReadAllText($file).Equals($text)) { continue }
         @{ path = [string]$config.path; file = $file; text = $text; service = [string]$config.service }
     }
@@ -87,6 +101,7 @@ function Get-StaleOverlayConfig($Settings, $Network, [string]$SourceVip) {
 # containerd watches the CNI folder, so it must never see half a file.
 function Write-WholeFile([string]$File, [string]$Text) {
     $temporary = "$File.tmp"
+    $null = [IO.Directory]::CreateDirectory([IO.Path]::GetDirectoryName($File))
     [IO.File]::WriteAllText($temporary, $Text)
     if ([IO.File]::Exists($File)) {
         [IO.File]::Replace($temporary, $File, [NullString]::Value)
@@ -138,40 +153,57 @@ function Open-OverlayLock([string]$Path) {
 }
 
 function Get-OverlayState($Settings) {
-    $network = Wait-OverlayNetwork $Settings.name 0
+    $network = Invoke-HnsPatiently { Find-OverlayNetwork $Settings.name }
     $sourceVip = ''
     $stale = @($Settings.configs)
     if ($network) {
-        $sourceVip = [string](Find-SourceVip $network)
+        $sourceVip = [string](Invoke-HnsPatiently { Find-SourceVip $Settings $network })
         $stale = @(Get-StaleOverlayConfig $Settings $network $sourceVip)
     }
     @{ exists = [bool]$network; sourceVip = $sourceVip; staleConfigs = @($stale | ForEach-Object { [string]$_.path }) }
 }
 
+# The network with its source VIP, or nothing while the plugin has yet to make either.
+function Complete-OverlayNetwork($Settings) {
+    $network = Find-OverlayNetwork $Settings.name
+    if (-not $network) { return }
+    $network.sourceVip = Find-SourceVip $Settings $network
+    if ($network.sourceVip) { return $network }
+    if (Get-HnsField $Settings 'vipEndpoint') { throw "It has no endpoint $($Settings.vipEndpoint)." }
+    $network.sourceVip = New-SourceVip $network
+    $network
+}
+
 function Sync-OverlayNetwork($Settings, [int]$WaitSeconds) {
-    $network = Wait-OverlayNetwork $Settings.name $WaitSeconds
-    if (-not $network) { return @{ exists = $false; written = @() } }
-    $lock = Open-OverlayLock $Settings.lockFile
-    try {
-        $sourceVip = Find-SourceVip $network
-        if (-not $sourceVip) { $sourceVip = New-SourceVip $network }
-        $stale = @(Get-StaleOverlayConfig $Settings $network $sourceVip)
-        foreach ($config in $stale) { $null = Update-OverlayConfig $Settings $config }
-        Remove-OldOverlayCertificate $Settings.certificateFolder
-        @{ exists = $true; written = @($stale | ForEach-Object { $_.path }) }
-    } finally {
-        $lock.Dispose()
+    $timer = [Diagnostics.Stopwatch]::StartNew()
+    while ($true) {
+        $problem = ''
+        $network = $null
+        $lock = Open-OverlayLock $Settings.lockFile
+        try {
+            try { $network = Complete-OverlayNetwork $Settings } catch { $problem = $_.Exception.Message }
+            if ($network) {
+                $stale = @(Get-StaleOverlayConfig $Settings $network $network.sourceVip)
+                foreach ($config in $stale) { $null = Update-OverlayConfig $Settings $config }
+                if ($Settings.certificateFolder) { Remove-OldOverlayCertificate $Settings.certificateFolder }
+                return @{ exists = $true; written = @($stale | ForEach-Object { $_.path.Replace('@SOURCE_VIP@', $network.sourceVip) }) }
+            }
+        } finally {
+            $lock.Dispose()
+        }
+        if ($timer.Elapsed.TotalSeconds -ge $WaitSeconds) { return @{ exists = $false; written = @(); problem = $problem } }
+        Start-Sleep -Milliseconds 500
     }
 }
 
 function Get-PresentHnsNetwork([string[]]$Names) {
-    @{ names = @($Names | Where-Object { Get-NamedHnsNetwork $_ }) }
+    @{ names = @(foreach ($name in $Names) { if (Invoke-HnsPatiently { Get-NamedHnsNetwork $name }) { $name } }) }
 }
 
 # Each removal rebuilds the adapter. The command goes on although SSH is cut.
 function Remove-NamedHnsNetwork([string[]]$Names) {
     foreach ($name in $Names) {
-        foreach ($network in @(Get-NamedHnsNetwork $name)) { $null = $network | Remove-HnsNetwork }
+        $null = Invoke-HnsPatiently { foreach ($network in @(Get-NamedHnsNetwork $name)) { $network | Remove-HnsNetwork } }
     }
     @{}
 }

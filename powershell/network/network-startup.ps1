@@ -1,6 +1,7 @@
-# Run as SYSTEM by the winnode-network task. A reboot can give the overlay network new addresses.
-# With -Register it first registers that task, for a node that is set up without `winnode bootstrap`.
-param([switch]$Register)
+# Run as SYSTEM by the winnode-network task. A reboot can give the pod network new addresses.
+# For a node that is set up without `winnode bootstrap`, -Register first registers the tasks. With -NoWait it leaves
+# the rest to them, since the making of a network would cut the caller off.
+param([switch]$Register, [switch]$NoWait)
 
 Set-StrictMode -Version 2.0
 $ErrorActionPreference = 'Stop'
@@ -20,6 +21,15 @@ function Write-NetworkLog([string]$Message) {
 if ($Register) {
     . (Join-Path $PSScriptRoot 'task.ps1')
     $null = Register-StartupTask $settings.task.name $settings.task.exe ($settings.task.args -join ' ')
+    if ($NoWait) { Start-ScheduledTask -TaskName $settings.task.name }
+    $daemon = Get-HnsField $settings 'daemon'
+    if ($daemon) {
+        . (Join-Path $PSScriptRoot 'daemon.ps1')
+        $null = Register-StartupTask $daemon.task.name $daemon.task.exe ($daemon.task.args -join ' ') $true
+        $null = Sync-Daemon $daemon $false
+        Start-ScheduledTask -TaskName $daemon.task.name
+    }
+    if ($NoWait) { exit 0 }
 }
 
 # Early in a boot, HNS and the services refuse calls for a while.
@@ -29,7 +39,7 @@ while ($true) {
         $result = Sync-OverlayNetwork $settings 60
         foreach ($path in $result.written) { Write-NetworkLog "Wrote $path." }
         if ($result.exists) { exit 0 }
-        Write-NetworkLog "There is no HNS network $($settings.name) yet."
+        Write-NetworkLog "There is no HNS network $($settings.name) yet. $($result.problem)"
     } catch {
         Write-NetworkLog $_.Exception.Message
     }

@@ -1,6 +1,6 @@
 import { joinArguments, windowsPathKey, type Host, type OperationOptions } from '@winnode/core';
-import type { StartupTask } from '@winnode/render';
-import script from '../../../../powershell/render/task.ps1';
+import script from '../../../../powershell/network/task.ps1';
+import type { StartupTask } from './settings.js';
 
 export type TaskState =
   | { exists: false }
@@ -31,9 +31,9 @@ export function taskProblem(task: StartupTask, state: TaskState): string | undef
 export async function registerTask(
   host: Host,
   task: StartupTask,
-  { signal }: OperationOptions,
+  { signal, endless = false }: OperationOptions & { endless?: boolean },
 ): Promise<void> {
-  const args = { Name: task.name, Exe: task.exe, Arguments: joinArguments(task.args) };
+  const args = { Name: task.name, Exe: task.exe, Arguments: joinArguments(task.args), Endless: endless };
   await host.call({ scripts: [script], function: 'Register-StartupTask', args, lock: 'network', signal });
 }
 
