@@ -1,5 +1,5 @@
-# Approves the certificate renewals of the nodes that winnode joined. On OpenShift nothing else does, and a node's
-# certificates last about 30 days. These rights are all that `winnode node approve --all` needs.
+# Approves the certificate renewals of the nodes that winnode joined. It is a fallback for when OpenShift's machine
+# approver cannot, as docs/openshift.md explains. These rights are all that `winnode node approve --all` needs.
 #
 # No winnode image is published. Run `npm pack` in a checkout, build this beside the tarball, and name it below:
 #
