@@ -3,12 +3,18 @@ Set-StrictMode -Version 2.0
 
 function Read-Request {
     if (-not $Request.EndsWith('.json')) {
-        return [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($Request))
+        return ConvertFrom-Json -InputObject ([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($Request)))
     }
     $text = Read-WorkFile $Request
     # Antivirus may hold the file. The client removes any that is left.
     try { [IO.File]::Delete([IO.Path]::Combine($WorkFolder, $Request)) } catch { }
-    $text
+    # A file may hold a secret, and the Module Logging policy records whatever a cmdlet is given.
+    # So the cmdlet only loads its assembly, and its parser is called directly.
+    $null = ConvertFrom-Json -InputObject '{}'
+    $problem = $null
+    $parsed = [Microsoft.PowerShell.Commands.JsonObject]::ConvertFromJson($text, [ref]$problem)
+    if ($problem) { throw $problem }
+    $parsed
 }
 
 # A command outlives a lost connection, so a retry may find the first attempt still at work.
@@ -70,7 +76,7 @@ function Send-Reply($Reply) {
     [Console]::Out.Flush()
 }
 
-$Batch = ConvertFrom-Json -InputObject (Read-Request)
+$Batch = Read-Request
 foreach ($scriptName in $Batch.scripts) { . ([scriptblock]::Create((Read-WorkFile $scriptName))) }
 foreach ($batchCall in $Batch.calls) {
     try { $callReply = @{ result = Invoke-Call $batchCall } } catch { $callReply = @{ error = ConvertTo-ErrorReply $_ } }

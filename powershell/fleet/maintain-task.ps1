@@ -1,22 +1,16 @@
-# Started by the Task Scheduler as SYSTEM. Runs the user's script, and leaves its output, exit code and count of errors beside it.
+# Started by the Task Scheduler as SYSTEM. Runs the user's script, and leaves its exit code beside it.
+# It redirects nothing. If it did, 5.1 would make an error of each line that a program writes to stderr, and a
+# script that sets $ErrorActionPreference to Stop would die at the first.
 param([string]$Folder, [string]$RunId, [switch]$StopOnError)
-$ProgressPreference = 'SilentlyContinue'
-$log = "$Folder\output.log"
+$global:ProgressPreference = 'SilentlyContinue'
+try { [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false) } catch { }
+if ($StopOnError) { $global:ErrorActionPreference = 'Stop' }
 $global:LASTEXITCODE = 0
-$tally = @{ errors = 0 }
 try {
-    # Windows PowerShell also wraps each line that a program writes to stderr as an error, and many write their
-    # progress there. That rules out $ErrorActionPreference = 'Stop' too.
-    & "$Folder\script.ps1" *>&1 | ForEach-Object {
-        if ($_ -is [Management.Automation.ErrorRecord] -and $_.FullyQualifiedErrorId -notlike 'NativeCommandError*') {
-            $tally.errors++
-            if ($StopOnError) { throw $_ }
-        }
-        $_
-    } | Out-File -LiteralPath $log -Encoding UTF8 -Width 200
+    & "$Folder\script.ps1"
     $code = $global:LASTEXITCODE
 } catch {
-    $_.ToString() | Out-File -LiteralPath $log -Encoding UTF8 -Append
+    [Console]::Error.WriteLine(($_ | Out-String -Width 200))
     $code = 1
 }
-Set-Content -LiteralPath "$Folder\result.txt" -Value "$RunId $code $($tally.errors)" -Encoding Ascii
+Set-Content -LiteralPath "$Folder\result.txt" -Value "$RunId $code" -Encoding Ascii

@@ -25,8 +25,8 @@ function Complete-Maintenance([string]$TaskName, [bool]$NoWait = $false) {
 }
 
 function Read-MaintenanceResult([string]$Folder, [string]$RunId) {
-    $match = [regex]::Match([string](Read-FileTail "$Folder\result.txt" 1KB), "^$RunId (-?\d+) (\d+)")
-    if ($match.Success) { return @{ exitCode = [long]$match.Groups[1].Value; errors = [int]$match.Groups[2].Value } }
+    $match = [regex]::Match([string](Read-FileTail "$Folder\result.txt" 1KB), "^$RunId (-?\d+)")
+    if ($match.Success) { return @{ exitCode = [long]$match.Groups[1].Value } }
     $null
 }
 
@@ -35,7 +35,8 @@ function Invoke-MaintenanceTask([string]$TaskName, [string]$Folder, [string]$Run
     Wait-MaintenanceTask $TaskName
     if ($null -eq (Read-MaintenanceResult $Folder $RunId)) {
         $powerShell = "$env:SystemRoot\System32\WindowsPowerShell\v1.0\powershell.exe"
-        $action = New-ScheduledTaskAction -Execute $powerShell -Argument $Arguments
+        $line = '/d /s /c ""{0}" {1} > "{2}\output.log" 2>&1"' -f $powerShell, $Arguments, $Folder
+        $action = New-ScheduledTaskAction -Execute "$env:SystemRoot\System32\cmd.exe" -Argument $line
         $principal = New-ScheduledTaskPrincipal -UserId 'S-1-5-18' -LogonType ServiceAccount -RunLevel Highest
         $settings = New-ScheduledTaskSettingsSet -AllowStartIfOnBatteries -DontStopIfGoingOnBatteries
         [void](Register-ScheduledTask -TaskName $TaskName -Action $action -Principal $principal -Settings $settings -Force)
@@ -47,7 +48,10 @@ function Invoke-MaintenanceTask([string]$TaskName, [string]$Folder, [string]$Run
         }
     }
     $result = Read-MaintenanceResult $Folder $RunId
-    if ($null -eq $result) { $result = @{ exitCode = $null; errors = 0 } }
+    if ($null -eq $result) { $result = @{ exitCode = $null } }
+    # Each error that PowerShell shows ends with this line, in every language. $Error also holds those that were handled.
+    $errorLine = '(?m)^ *\+ FullyQualifiedErrorId : (?!NativeCommandError)'
+    $result.errors = [regex]::Matches([string](Read-FileTail "$Folder\output.log" 16MB), $errorLine).Count
     $result.output = [string](Read-FileTail "$Folder\output.log" 16KB)
     [void](Complete-Maintenance $TaskName)
     $result

@@ -1,5 +1,5 @@
-# Reads who listens on a node's ports, which of its services exist, and whether the API server is in reach.
-# It changes nothing.
+# Reads who listens on a node's ports, which of its services exist, what about the machine may harm a node,
+# and whether the API server is in reach. It changes nothing.
 
 function Get-PortListener([int[]]$Ports) {
     # Asking for one port is an error when it is free.
@@ -25,6 +25,18 @@ function Get-ExistingService([string[]]$Names) {
             commandLine = [string]$service.PathName
             managed = [bool](Get-RegistryValue "HKLM:\SYSTEM\CurrentControlSet\Services\$name" 'WinnodeFiles')
         }
+    }
+}
+
+function Get-MachineTraits {
+    $defender = Get-CimInstance -ClassName Win32_Service -Filter "Name='WinDefend'"
+    # An address on one of HNS's own adapters has lived through the change already.
+    $static = @(Get-NetIPAddress | Where-Object { [string]$_.PrefixOrigin -eq 'Manual' -and $_.InterfaceAlias -notlike 'vEthernet*' })
+    @{
+        hasWmic = Test-Path -LiteralPath "$env:SystemRoot\System32\wbem\WMIC.exe"
+        defenderRuns = [bool]$defender -and $defender.State -eq 'Running'
+        staticAddresses = @($static | ForEach-Object { [string]$_.IPAddress })
+        keepsStaticAddress = 1 -eq (Get-RegistryValue 'HKLM:\SYSTEM\CurrentControlSet\Services\hns\State' 'DeviceLessNicDisabled')
     }
 }
 
@@ -113,6 +125,7 @@ function Get-PreflightState([int[]]$Ports, [string[]]$Services, $Server, $Proxy,
     $state = @{ listeners = @(); services = @(); probe = $null; unread = @{} }
     try { $state.listeners = @(Get-PortListener $Ports) } catch { $state.unread.listeners = [string]$_.Exception.Message }
     try { $state.services = @(Get-ExistingService $Services) } catch { $state.unread.services = [string]$_.Exception.Message }
+    try { $state.machine = Get-MachineTraits } catch { $state.unread.machine = [string]$_.Exception.Message }
     if ($Server) { $state.probe = Test-ApiServerPath $Server $Proxy $TimeoutMs }
     $state
 }

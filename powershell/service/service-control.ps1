@@ -15,13 +15,18 @@ function Invoke-ServiceControl([string]$Arguments, [int]$WaitMs) {
     }
 }
 
-# An empty value is removed.
+# Sets a string or a list of strings, and removes an empty one. It may be a secret, and the Module Logging policy
+# records whatever a cmdlet is given.
 function Set-ServiceValue([string]$Name, [string]$Value, $Data, [string]$Type = 'String') {
-    $key = Get-ServiceKey $Name
-    if ($Data) {
-        [void](New-ItemProperty -LiteralPath $key -Name $Value -Value $Data -PropertyType $Type -Force)
-    } elseif ($null -ne (Get-RegistryValue $key $Value)) {
-        Remove-ItemProperty -LiteralPath $key -Name $Value
+    if (-not $Data -and $null -eq (Get-ServiceValue $Name $Value)) { return }
+    $key = [Microsoft.Win32.Registry]::LocalMachine.OpenSubKey("SYSTEM\CurrentControlSet\Services\$Name", $true)
+    try {
+        # The casts also take off PowerShell's wrapper, which SetValue would refuse.
+        if (-not $Data) { $key.DeleteValue($Value) }
+        elseif ($Type -eq 'MultiString') { $key.SetValue($Value, [string[]]$Data) }
+        else { $key.SetValue($Value, [string]$Data) }
+    } finally {
+        if ($key) { $key.Close() }
     }
 }
 

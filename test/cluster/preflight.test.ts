@@ -1,3 +1,4 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { connect, inspectFacts } from '@winnode/connect';
 import { nodeRights, openCluster } from '@winnode/node';
@@ -44,6 +45,34 @@ test('a fresh host passes, in the exec that reads its facts', async () => {
   expect(results.filter(({ status }) => status === 'warning' || status === 'error')).toEqual([]);
   expect(inspection.probe.certificate).toMatchObject({ issuedByCa: true, namesServer: true });
 });
+
+/** The checks of another host, which has these faults from its start. */
+async function withHost(faults, work) {
+  const other = await startLab({ faults });
+  const [vm] = other.hosts;
+  const link = await connect(vm.target, { ...vm.login, sshConfig: 'none' });
+  const check = async (input) => {
+    const [facts, inspection] = await Promise.all([inspectFacts(link), inspectForPreflight(link)]);
+    return byName({ facts, host: inspection, ...input });
+  };
+  await work(vm, check).finally(() => link.close().then(() => other.stop()));
+}
+
+test('Server 2025 needs wmic for an old kubelet, and a registry value for a static address', () =>
+  withHost(['server-2025', 'static-address'], async (vm, check) => {
+    expect(await check({ kubeletVersion: 'v1.30.3' })).toMatchObject({
+      'windows-version': finding('error', /wmic/),
+      'static-address': finding('warning', /may lose/),
+      defender: finding('ok', /excludeFromDefender/),
+    });
+    mkdirSync(vm.localPath('C:\\Windows\\System32\\wbem'), { recursive: true });
+    writeFileSync(vm.localPath('C:\\Windows\\System32\\wbem\\WMIC.exe'), 'MZ');
+    vm.registry.set('SYSTEM\\CurrentControlSet\\Services\\hns\\State', 'DeviceLessNicDisabled', 1);
+    expect(await check({ kubeletVersion: 'v1.30.3' })).toMatchObject({
+      'windows-version': { status: 'ok' },
+      'static-address': { status: 'ok' },
+    });
+  }));
 
 test('says why the host cannot reach or trust the API server', async () => {
   const closed = await startWebServer(() => undefined);

@@ -15,6 +15,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { waitFor } from '../lab/cluster/wait.js';
 import { startLab } from '../lab/index.js';
 import { makeExe } from '../lab/programs/index.js';
+import { loggedParameters } from '../lab/standins/events.js';
 
 const exe = 'C:\\Program Files\\agent\\agent.exe';
 const config = 'C:\\Program Files\\agent\\agent.yaml';
@@ -161,6 +162,7 @@ describe('ensureServices', () => {
   });
 
   test('shuts ordinary users out of the key before it holds a secret, which shows nowhere', async () => {
+    turnOn('module-logging');
     const readable = [];
     const { registry } = vm;
     const set = registry.set.bind(registry);
@@ -177,6 +179,9 @@ describe('ensureServices', () => {
     expect(JSON.stringify([result, await inspectServices(host, ['base']), vm.entries()])).not.toContain(
       'hunter2',
     );
+    const logged = loggedParameters(vm.machine);
+    expect(logged).toContainEqual(expect.stringContaining(keyOf('base')));
+    expect(logged.filter((line) => line.includes('hunter2')).map((line) => line.split(':')[0])).toEqual([]);
     expect(await actions([secretive])).toEqual(['none']);
   });
 });

@@ -44,6 +44,10 @@ const summaries = {
   'service-dies': 'each added service crashes 1.5 s after it starts',
   'database-locked': 'the first two changes to services fail with 1055',
   'port-taken': "a svchost.exe is reported as listening on the kubelet's port",
+  'server-2025': 'Server 2025, which has no wmic (from the start only)',
+  'static-address':
+    'the address is static. Except on Server 2022, it is lost with the adapter unless DeviceLessNicDisabled is set',
+  'module-logging': "the Module Logging policy writes every cmdlet's parameters to an event log",
   'not-administrator': 'the login user is not an administrator',
   'constrained-language': 'PowerShell runs in Constrained Language Mode',
   'signed-scripts-only':

@@ -42,6 +42,7 @@ export const types: Record<string, string> = {
   'Management.Automation.CommandNotFoundException': '',
   'Management.Automation.ErrorRecord': '',
   Math: 'Max/2 Min/2',
+  'Microsoft.PowerShell.Commands.JsonObject': 'ConvertFromJson/2',
   'Microsoft.VisualBasic.FileIO.FileSystem': 'MoveFile/3',
   'Microsoft.Win32.Registry': 'LocalMachine',
   'Microsoft.Win32.RegistryKeyPermissionCheck': 'ReadWriteSubTree',
@@ -88,7 +89,8 @@ export const instanceMethods = `
   CopyTo/2 CopyToAsync/1 CreateSubKey/3 Dispose/0 EndsWith/1 Equals/1 Flush/0 Flush/1 GetBaseException/0 GetBuffer/0
   GetBytes/1 GetRawCertData/0 GetSecurityDescriptorSddlForm/1 GetStream/0 GetString/1 GetType/0
   GetUnresolvedProviderPathFromPSPath/1 GetValue/1 GetValue/3 HNSCall/4 IsInRole/1 Kill/0 LastIndexOf/1 Read/3
-  LastIndexOf/2 OpenSubKey/1 ReadByte/0 ReadBytes/1 ReadToEndAsync/0 Replace/2 SetLength/1 SetSecurityDescriptorSddlForm/2 SetValue/2
+  DeleteValue/1 LastIndexOf/2 OpenSubKey/1 OpenSubKey/2
+  ReadByte/0 ReadBytes/1 ReadToEndAsync/0 Replace/2 SetLength/1 SetSecurityDescriptorSddlForm/2 SetValue/2
   Split/1 Start/0 StartsWith/2 Stop/0 Substring/2 ToArray/0 ToLowerInvariant/0 ToString/0 ToString/1
   ToUniversalTime/0 ToUnixTimeMilliseconds/0 TransformBlock/5 TransformFinalBlock/3 Translate/1 TrimEnd/1
   ToUpperInvariant/0 Trim/1 Wait/1 WaitForExit/1 Write/3 WriteLine/1

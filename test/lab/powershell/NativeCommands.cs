@@ -26,7 +26,9 @@ public static class NativeCommands
     {
         if (Machine.Call("program.find", new { name = Paths.Windows(lookup.CommandName) }) is not string exe) return false;
         lookup.CommandScriptBlock = ScriptBlock.Create(
-            $"[Lab.NativeCommands]::Run($ExecutionContext, '{CodeGeneration.EscapeSingleQuotedStringContent(exe)}', $args)");
+            "$errorLines = [Collections.Generic.List[string]]::new();" +
+            $"[Lab.NativeCommands]::Run($ExecutionContext, '{CodeGeneration.EscapeSingleQuotedStringContent(exe)}', $args, $errorLines);" +
+            "foreach ($line in $errorLines) { Write-Error -Message $line -ErrorId NativeCommandError }");
         typeof(ScriptBlock).GetProperty("LanguageMode", Hidden).SetValue(lookup.CommandScriptBlock, PSLanguageMode.FullLanguage);
         return true;
     }
@@ -39,7 +41,7 @@ public static class NativeCommands
         return result;
     }
 
-    public static string[] Run(EngineIntrinsics engine, string exe, object[] arguments)
+    public static string[] Run(EngineIntrinsics engine, string exe, object[] arguments, List<string> errorLines)
     {
         // As 5.1 does: empty arguments are dropped, and quotes inside one are not escaped.
         var line = string.Join(' ', Flatten(arguments).Where(text => text != "").Select(text => HasBareSpace(text) ? $"\"{text}\"" : text));
@@ -47,7 +49,9 @@ public static class NativeCommands
         var exitCode = Machine.Field<int>(result, "ExitCode");
         engine.SessionState.PSVariable.Set("global:LASTEXITCODE", exitCode);
         if (exitCode != 0) FailPipeline(engine);
-        Worker.Terminal.Error.Write(Machine.Field<string>(result, "Stderr"));
+        var stderr = Machine.Field<string>(result, "Stderr");
+        if (ErrorsAreRedirected(engine)) errorLines.AddRange(stderr.Split(['\r', '\n'], StringSplitOptions.RemoveEmptyEntries));
+        else Worker.Terminal.Error.Write(stderr);
         var stdout = Machine.Field<string>(result, "Stdout").Replace("\r\n", "\n");
         return stdout == "" ? [] : (stdout.EndsWith('\n') ? stdout[..^1] : stdout).Split('\n');
     }
@@ -58,6 +62,14 @@ public static class NativeCommands
     static bool HasBareSpace(string text) => text.Split('"').Where((_, index) => index % 2 == 0).Any(part => part.Any(char.IsWhiteSpace));
 
     const BindingFlags Hidden = BindingFlags.Instance | BindingFlags.NonPublic;
+
+    // Once a script redirects errors, 5.1 makes one of each line of stderr, and $ErrorActionPreference applies to it.
+    static bool ErrorsAreRedirected(EngineIntrinsics engine)
+    {
+        static object Read(object target, string name) => target?.GetType().GetProperty(name, Hidden).GetValue(target);
+        var pipe = Read(typeof(EngineIntrinsics).GetField("_context", Hidden).GetValue(engine), "ShellFunctionErrorOutputPipe");
+        return pipe != null && (Read(Read(pipe, "DownstreamCmdlet"), "CommandInfo") as CommandInfo)?.Name != "Out-Default";
+    }
 
     // Makes $? false with no error record, which only the engine's own native commands can do openly.
     static void FailPipeline(EngineIntrinsics engine)

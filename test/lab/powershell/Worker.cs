@@ -28,6 +28,7 @@ public static class Worker
             var request = Machine.Receive();
             Prepare(runspace, request);
             var exitCode = Execute(runspace, request);
+            ModuleLogging.Set(runspace, false);
             Shadows.FileStream.AbandonAll();
             Terminal.Finish();
             Machine.Send(new JsonObject { ["exit"] = (uint)exitCode });
@@ -64,6 +65,7 @@ public static class Worker
             defaults["Get-Date:Date"] = ScriptBlock.Create($"[DateTime]::Now.AddMilliseconds({offset})");
         ScriptFiles.Policy = request.GetProperty("executionPolicy").GetString();
         NativeCommands.Install(state.InvokeCommand);
+        ModuleLogging.Set(runspace, request.GetProperty("moduleLogging").GetBoolean());
         if (request.GetProperty("constrained").GetBoolean()) state.LanguageMode = PSLanguageMode.ConstrainedLanguage;
     }
 

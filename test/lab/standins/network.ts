@@ -23,7 +23,8 @@ const servicePorts: Record<string, number> = {
   windows_exporter: 9182,
 };
 
-function addresses({ address }: Machine): Row[] {
+function addresses({ address, faults }: Machine): Row[] {
+  const PrefixOrigin = faults.has('static-address') ? 'Manual' : 'Dhcp';
   return [
     {
       IPAddress: 'fe80::5054:ff:fe12:3456%6',
@@ -33,7 +34,7 @@ function addresses({ address }: Machine): Row[] {
       PrefixOrigin: 'WellKnown',
     },
     { IPAddress: '::1', ...loopback, AddressFamily: 'IPv6', PrefixLength: 128, PrefixOrigin: 'WellKnown' },
-    { IPAddress: address, ...ethernet, AddressFamily: 'IPv4', PrefixLength: 24, PrefixOrigin: 'Dhcp' },
+    { IPAddress: address, ...ethernet, AddressFamily: 'IPv4', PrefixLength: 24, PrefixOrigin },
     {
       IPAddress: '127.0.0.1',
       ...loopback,

@@ -102,6 +102,7 @@ async function run(process: ProcessContext): Promise<number> {
     culture: machine.german ? 'de-DE' : 'en-US',
     clockOffsetMs: machine.clockOffsetMs,
     xmlBlocks: machine.faults.has('doubled-clixml') ? 2 : 1,
+    moduleLogging: machine.faults.has('module-logging'),
     constrained: machine.faults.has('constrained-language'),
   };
   const call = (name: string, parameters: unknown): unknown => {

@@ -40,7 +40,7 @@ export function installWindows(machine: Machine): void {
   }
   acls.setSddl('HKLM:', 'O:BAD:P(A;CI;KA;;;SY)(A;CI;KA;;;BA)(A;CI;KR;;;BU)(A;CI;KR;;;AC)');
   fillRegistry(machine);
-  for (const name of ['RpcSs', 'EventLog', 'Schedule', 'Winmgmt', 'mpssvc', 'W32Time'])
+  for (const name of ['RpcSs', 'EventLog', 'Schedule', 'Winmgmt', 'mpssvc', 'W32Time', 'WinDefend'])
     services.installSystemService(name, 'auto');
   services.installSystemService('sshd', 'auto', `${SYSTEM32}\\OpenSSH\\sshd.exe`);
   machine.options.standIns.onInstall(machine);
@@ -60,7 +60,7 @@ function fillRegistry({
   const old = build === 17763;
   const content = {
     [keys.currentVersion]: {
-      ProductName: `Windows Server ${old ? 2019 : 2022} Datacenter`,
+      ProductName: `Windows Server ${old ? 2019 : build === 26100 ? 2025 : 2022} Datacenter`,
       EditionID: 'ServerDatacenter',
       InstallationType: 'Server Core',
       CurrentBuild: String(build),
@@ -68,7 +68,7 @@ function fillRegistry({
       CurrentMajorVersionNumber: 10,
       CurrentMinorVersionNumber: 0,
       ReleaseId: old ? '1809' : '2009',
-      DisplayVersion: old ? undefined : '21H2',
+      DisplayVersion: old ? undefined : build === 26100 ? '24H2' : '21H2',
       UBR: old ? 5329 : 2849,
     },
     'SOFTWARE\\Microsoft\\Cryptography': { MachineGuid: machineId },

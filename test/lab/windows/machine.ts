@@ -69,7 +69,7 @@ export class Machine implements MachineView {
       timings: this.timings,
       hostName: this.hostName,
     } = options);
-    this.build = this.faults.has('old-openssh') ? 17763 : 20348;
+    this.build = this.faults.has('old-openssh') ? 17763 : this.faults.has('server-2025') ? 26100 : 20348;
     this.acls = new Acls(
       (path) => /^HKLM:/i.test(path) || this.drive.isFolder(`${path}\\`),
       () => (this.faults.has('not-administrator') ? tokens.limitedLogin : tokens.administrator),
@@ -115,7 +115,11 @@ export class Machine implements MachineView {
   }
 
   dropConnections(): void {
-    this.addressLost ||= this.faults.has('address-lost');
+    const keepsStatic =
+      this.build === 20348 ||
+      this.registry.get(`${keys.services}\\hns\\State`, 'DeviceLessNicDisabled') === 1;
+    this.addressLost ||=
+      this.faults.has('address-lost') || (this.faults.has('static-address') && !keepsStatic);
     if (this.addressLost) this.options.onReachabilityChange();
     else this.options.cutConnections();
   }

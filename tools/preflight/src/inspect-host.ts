@@ -35,12 +35,20 @@ export interface HostInspection {
   listeners: { port: number; processId: number; name: string; path: string }[];
   /** Those that exist. */
   services: { name: string; running: boolean; program: string; managed: boolean }[];
+  machine?: {
+    hasWmic: boolean;
+    defenderRuns: boolean;
+    /** Those that are not on an adapter of HNS. */
+    staticAddresses: string[];
+    /** HNS has `DeviceLessNicDisabled` set. */
+    keepsStaticAddress: boolean;
+  };
   probe?: Probe;
   /** Why a part could not be read. */
-  unread: { listeners?: string; services?: string };
+  unread: { listeners?: string; services?: string; machine?: string };
 }
 
-interface Reply extends Pick<HostInspection, 'listeners' | 'unread'> {
+interface Reply extends Pick<HostInspection, 'listeners' | 'machine' | 'unread'> {
   services: { name: string; running: boolean; commandLine: string; managed: boolean }[];
   probe: (Omit<Probe, 'apiServer' | 'proxy' | 'certificate'> & { certificate: string }) | null;
 }
@@ -118,9 +126,10 @@ export async function inspectForPreflight(
     secret: Boolean(proxy?.username),
     signal,
   });
-  const { listeners, unread, probe } = reply;
+  const { listeners, machine, unread, probe } = reply;
   return {
     listeners,
+    machine,
     unread,
     services: reply.services.map(({ commandLine, ...rest }) => ({
       ...rest,

@@ -14,11 +14,18 @@ const good = {
     systemUuid: 'ab-12',
     freeBytes: 40 * gibibyte,
     clockSkewMs: 900,
+    primaryAddress: '192.0.2.10',
   },
   host: {
     listeners: [{ port: 10250, processId: 9, name: 'kubelet', path: 'c:\\K\\kubelet.exe' }],
     services: [{ name: 'kubelet', running: true, program: 'C:\\k\\kube-log-runner.exe', managed: true }],
     probe: { apiServer: 'https://api:6443', stage: 'done', socketError: '', message: '', proxyStatus: 0 },
+    machine: {
+      hasWmic: false,
+      defenderRuns: true,
+      staticAddresses: ['192.0.2.10'],
+      keepsStaticAddress: true,
+    },
     unread: {},
   },
   cluster: {
@@ -45,6 +52,10 @@ const within = (part, changes) => ({ [part]: { ...good[part], ...changes } });
 const service = (changes) =>
   within('host', { services: [{ ...good.host.services[0], managed: false, ...changes }] });
 const probe = (changes) => within('host', { probe: { ...good.host.probe, ...changes } });
+const server2025 = within('facts', {
+  os: { name: 'Windows Server 2025', build: 26100 },
+});
+const losesAddress = within('host', { machine: { ...good.host.machine, keepsStaticAddress: false } });
 const notOk = (input, skip = []) =>
   runChecks(input, skip).flatMap(({ name, status }) => (status === 'ok' ? [] : [`${name} ${status}`]));
 
@@ -53,6 +64,10 @@ const cases = [
   ['windows-version error', within('facts', { os: { name: 'Windows 10 Pro', build: 26100 } })],
   ['windows-version error', within('facts', { architecture: 'ARM64' })],
   ['windows-version warning', within('facts', { os: { name: 'Windows Server', build: 25398 } })],
+  [
+    'windows-version error',
+    { ...server2025, kubeletVersion: 'v1.30.3', ...within('cluster', { version: 'v1.31.0' }) },
+  ],
   ['administrator error', within('facts', { administrator: false })],
   ['language-mode error', { languageMode: 'ConstrainedLanguage' }],
   ['disk error', within('facts', { freeBytes: gibibyte })],
@@ -61,6 +76,7 @@ const cases = [
   ['clock-skew warning', within('facts', { clockSkewMs: 90_000 })],
   ['sshd-start-type warning', { sshdStartType: 'demand' }],
   ['pending-reboot warning', { rebootPending: true }],
+  ['static-address warning', { ...server2025, ...losesAddress }],
   [
     'ports error',
     within('host', { listeners: [{ port: 10250, processId: 4, name: 'x', path: 'C:\\k3s\\x.exe' }] }),
@@ -110,8 +126,25 @@ test.each(cases)('%s (%#), with a fix, and it can be skipped', (expected, change
 
 test('every check has a case above in which it objects', () => {
   expect([...new Set(cases.map(([expected]) => expected.split(' ')[0]))]).toEqual(
-    preflightChecks.map(({ name }) => name),
+    // That one only informs.
+    preflightChecks.map(({ name }) => name).filter((name) => name !== 'defender'),
   );
+});
+
+test.each([
+  ['v1.27.16', 'error'],
+  ['v1.28.12', 'error'],
+  ['v1.28.13', 'ok'],
+  ['v1.29.7+4510e9c', 'error'],
+  ['v1.29.8', 'ok'],
+  ['1.30.4', 'ok'],
+  ['v1.31.0', 'ok'],
+])('kubelet %s on Server 2025 without wmic: %s', (kubeletVersion, status) => {
+  expect(runChecks({ ...good, ...server2025, kubeletVersion })[0].status).toBe(status);
+});
+
+test('Server 2022 keeps a static address by itself', () => {
+  expect(notOk({ ...good, ...losesAddress })).toEqual([]);
 });
 
 test('with nothing read, nothing passes', () => {

@@ -47,6 +47,14 @@ function checkCredentialProviders(drive: Drive, flags: Flags): void {
   }
 }
 
+/** Before the patches of August 2024, it asks wmic for the machine's UUID. */
+function checkWmic({ process: { machine, version }, drive }: StartedKubelet): void {
+  const [minor = 0, patch = 0] = version.split(/[.+-]/).slice(1).map(Number);
+  const runsWmic = minor < 31 && patch < ({ 28: 13, 29: 8, 30: 4 }[minor] ?? Infinity);
+  if (runsWmic && machine.build >= 26100 && !drive.isFile('wbem\\WMIC.exe'))
+    throw new Error('failed to create kubelet: exec: "wmic": executable file not found in %PATH%');
+}
+
 async function serve(started: StartedKubelet): Promise<void> {
   const { process, settings, log } = started;
   checkClientCa(started);
@@ -56,6 +64,7 @@ async function serve(started: StartedKubelet): Promise<void> {
   }
   const credentials = loadCredentials(started);
   checkRuntime(started);
+  checkWmic(started);
   // The real one runs every FlexVolume driver that it finds there.
   started.drive.makeFolder(settings.volumePluginDir);
   log('"Started kubelet"');

@@ -127,6 +127,11 @@ export async function reportStatus(kubelet: Kubelet, onChange: () => void): Prom
       if (state !== posted || Date.now() >= heartbeatDue) {
         const { metadata, status } = await kubelet.api.call('GET', path);
         const ready = status.conditions?.find((condition: Json) => condition.type === 'Ready');
+        // These three post nothing after a restart until something changes.
+        const isSame =
+          status.nodeInfo?.bootID === String(process.machine.bootId) &&
+          status.nodeInfo.kubeletVersion === process.version;
+        if (isSame && /^v1\.32\.[0-2]$/.test(process.version)) posted ??= ready?.message;
         if (state !== posted || state !== ready?.message) {
           const patch = { status: nodeStatus(kubelet, problem, status) };
           await kubelet.api.call('PATCH', `${path}/status`, patch, 'application/strategic-merge-patch+json');

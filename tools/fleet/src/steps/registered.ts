@@ -4,7 +4,7 @@ import type { Leaving } from '../engine/removal.js';
 import type { Step } from '../engine/step.js';
 import { unlessGone } from '../session/cluster-access.js';
 import { getsCredentials } from './credentials.js';
-import { waitFor } from './waiting.js';
+import { outdatedReport, waitFor } from './waiting.js';
 
 export const registered: Step = {
   id: 'registered',
@@ -14,15 +14,15 @@ export const registered: Step = {
       ? []
       : [{ action: 'register', subject: nodeName, text: `join as ${nodeName}`, fault: true }],
 
-  apply: (io, work) =>
+  apply: async (io, work) =>
     waitFor(io, work, 'register', {
       until: 'registered',
       kubeletVersion: work.want.spec.kubeletVersion,
-      reportedSince: work.course.reportBefore,
+      reportedSince: await outdatedReport(io, work),
     }),
 
-  undoInCluster: (io, work) =>
-    waitFor(io, work, 'register', { until: 'registered', reportedSince: work.course.reportBefore }),
+  undoInCluster: async (io, work) =>
+    waitFor(io, work, 'register', { until: 'registered', reportedSince: await outdatedReport(io, work) }),
 
   commands: ({ nodeName, nodeIp, servingCsr }, shell) => ({
     now: [

@@ -83,13 +83,13 @@ async function runAsSystem(io: Io, text: string): Promise<{ output: string; scri
 
   const { exitCode, errors: scriptErrors = 0 } = result;
   const output = printable(redact(result.output.replace(/^\uFEFF/, ''))).trim();
-  if (exitCode !== null && successCodes.includes(exitCode)) return { output, scriptErrors };
-  const ending =
-    stops.length > 0 && scriptErrors > 0
-      ? 'was stopped at its first error'
-      : exitCode === null
-        ? 'ended without an exit code'
-        : `exited with ${exitCode}`;
+  const succeeded = exitCode !== null && successCodes.includes(exitCode);
+  // A script may set its own $ErrorActionPreference, and then goes on.
+  const failsOnError = stops.length > 0 && scriptErrors > 0;
+  if (succeeded && !failsOnError) return { output, scriptErrors };
+  const exit = exitCode === null ? 'ended without an exit code' : `exited with ${exitCode}`;
+  const stop = succeeded ? `reported ${count(scriptErrors, 'error')}` : 'was stopped at its first error';
+  const ending = failsOnError ? stop : exit;
   throw fleetError(
     'MAINTENANCE_FAILED',
     [`The script ${ending}.`, ...output.split('\n').slice(-10)].join('\n').trim(),

@@ -2,26 +2,48 @@ import { formatBytes, formatDuration } from '@winnode/core';
 import { error, ok, warning, type Check } from './check.js';
 
 const gibibyte = 1024 ** 3;
-const serverBuilds = [17763, 20348, 26100];
+const builds = { server2019: 17763, server2022: 20348, server2025: 26100 };
+// By minor version, the first patch whose kubelet does not run wmic. None does from 1.31 on.
+const firstPatchWithoutWmic: Record<number, number> = { 28: 13, 29: 8, 30: 4 };
 const spareBytes = 512 * 1024 ** 2;
 const roomForImagesBytes = 10 * gibibyte;
 // The cluster dates a certificate five minutes back, so a clock further behind finds it not yet valid.
 const skewLimitMs = 300_000;
 const skewWarningMs = 60_000;
 
+function runsWmic(kubeletVersion: string): boolean {
+  const [minor = 0, patch = 0] = kubeletVersion.split(/[.+-]/).slice(1).map(Number);
+  return minor < 31 && patch < (firstPatchWithoutWmic[minor] ?? Infinity);
+}
+
 export const machineChecks: readonly Check[] = [
   {
     name: 'windows-version',
     summary: 'The host runs 64-bit Windows Server 2019, 2022 or 2025',
-    run({ facts }) {
+    run({ facts, host, kubeletVersion }) {
       if (!facts) return undefined;
       const { name, build } = facts.os;
       const found = `${name}, build ${build}, on ${facts.architecture}`;
       const fix = 'Use Windows Server 2019, 2022 or 2025 on amd64.';
-      if (build < 17763 || /^Windows 1[01]\b/.test(name) || !/^(amd64|x64)$/i.test(facts.architecture)) {
+      if (
+        build < builds.server2019 ||
+        /^Windows 1[01]\b/.test(name) ||
+        !/^(amd64|x64)$/i.test(facts.architecture)
+      ) {
         return error(`${found} cannot be a Kubernetes node.`, fix);
       }
-      return serverBuilds.includes(build)
+      if (
+        build >= builds.server2025 &&
+        !host?.machine?.hasWmic &&
+        kubeletVersion &&
+        runsWmic(kubeletVersion)
+      ) {
+        return error(
+          `${found} has no wmic, without which kubelet ${kubeletVersion} does not start.`,
+          'Use kubelet 1.28.13, 1.29.8, 1.30.4 or a later one, or Windows Server 2022.',
+        );
+      }
+      return Object.values(builds).includes(build)
         ? ok(`${found}.`)
         : warning(`${found} is no release that winnode knows.`, fix);
     },
@@ -107,5 +129,32 @@ export const machineChecks: readonly Check[] = [
         'To be done with it, run `winnode reboot`, or `winnode maintain` on a node that has joined.',
       );
     },
+  },
+  {
+    name: 'static-address',
+    summary: 'The host keeps its address when the pod network is made',
+    run({ facts, host }) {
+      if (!facts || !host?.machine) return undefined;
+      const { staticAddresses, keepsStaticAddress } = host.machine;
+      const address = staticAddresses.find((each) => each === facts.primaryAddress);
+      if (!address || keepsStaticAddress || facts.os.build === builds.server2022)
+        return ok('The address should outlast the making of the pod network.');
+      return warning(
+        `The host may lose its static address ${address}, and SSH with it, when the pod network is made.`,
+        'Install Containers with `winnode feature`. Then run `reg add HKLM\\SYSTEM\\CurrentControlSet\\Services\\hns\\State ' +
+          '/v DeviceLessNicDisabled /t REG_DWORD /d 1 /f` on the host, and reboot it.',
+      );
+    },
+  },
+  {
+    name: 'defender',
+    summary: 'Says whether Microsoft Defender runs',
+    run: ({ host }) =>
+      host?.machine &&
+      ok(
+        host.machine.defenderRuns
+          ? 'Microsoft Defender runs. It slows containerd down, unless excludeFromDefender is set.'
+          : 'Microsoft Defender does not run.',
+      ),
   },
 ];
