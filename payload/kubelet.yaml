@@ -32,21 +32,60 @@ linuxFields: >-
   systemCgroups systemReservedCgroup tlsCertFile tlsPrivateKeyFile topologyManagerPolicy
   topologyManagerPolicyOptions topologyManagerScope userNamespaces volumePluginDir
 
-# The other fields of 1.34. The kubelet ignores a field that it does not know, so winnode warns of one.
-otherFields: >-
-  address apiVersion authentication authorization cgroupsPerQOS clusterDNS clusterDomain
-  configMapAndSecretChangeDetectionStrategy containerLogMaxFiles containerLogMaxSize containerLogMaxWorkers
-  containerLogMonitorInterval containerRuntimeEndpoint contentType cpuCFSQuota cpuCFSQuotaPeriod
-  cpuManagerReconcilePeriod crashLoopBackOff enableContentionProfiling enableControllerAttachDetach
-  enableDebugFlagsHandler enableDebuggingHandlers enableProfilingHandler enableServer enableSystemLogHandler
-  enableSystemLogQuery enforceNodeAllocatable eventBurst eventRecordQPS evictionHard evictionMaxPodGracePeriod
-  evictionMinimumReclaim evictionPressureTransitionPeriod evictionSoft evictionSoftGracePeriod featureGates
-  fileCheckFrequency hairpinMode healthzBindAddress healthzPort httpCheckFrequency imageGCHighThresholdPercent
-  imageGCLowThresholdPercent imageMaximumGCAge imageMinimumGCAge imagePullCredentialsVerificationPolicy
-  iptablesDropBit iptablesMasqueradeBit kind kubeAPIBurst kubeAPIQPS kubeReserved localStorageCapacityIsolation
-  logging maxOpenFiles maxParallelImagePulls maxPods mergeDefaultEvictionSettings nodeLeaseDurationSeconds
-  nodeStatusMaxImages nodeStatusReportFrequency nodeStatusUpdateFrequency oomScoreAdj podCIDR podsPerCore port
-  preloadedImagesVerificationAllowlist readOnlyPort registerNode registerWithTaints registryBurst registryPullQPS
-  resolvConf rotateCertificates runOnce runtimeRequestTimeout serializeImagePulls serverTLSBootstrap
-  showHiddenMetricsForVersion staticPodURL staticPodURLHeader streamingConnectionIdleTimeout syncFrequency
-  systemReserved tlsCipherSuites tlsMinVersion tracing volumeStatsAggPeriod
+# The fields of 1.36 by their types. NAME[] is each item of a list, and NAME.* each value of a map.
+# A value of another type stops the kubelet, and a field that it does not know is ignored.
+fields:
+  text: >-
+    address allowedUnsafeSysctls[] apiVersion authentication.x509.clientCAFile authorization.mode cgroupDriver
+    cgroupRoot clusterDomain configMapAndSecretChangeDetectionStrategy containerRuntimeEndpoint contentType
+    cpuManagerPolicy cpuManagerPolicyOptions.* enforceNodeAllocatable[] hairpinMode healthzBindAddress
+    imagePullCredentialsVerificationPolicy imageServiceEndpoint kind kubeReservedCgroup kubeletCgroups
+    logging.format logging.vmodule[].filePattern memoryManagerPolicy memoryReservationPolicy memorySwap.swapBehavior
+    podCIDR podLogsDir preloadedImagesVerificationAllowlist[] providerID qosReserved.* registerWithTaints[].effect
+    registerWithTaints[].key registerWithTaints[].timeAdded registerWithTaints[].value reservedSystemCPUs resolvConf
+    showHiddenMetricsForVersion staticPodPath staticPodURL staticPodURLHeader.*[] systemCgroups systemReservedCgroup
+    tlsCertFile tlsCipherSuites[] tlsMinVersion tlsPrivateKeyFile topologyManagerPolicy
+    topologyManagerPolicyOptions.* topologyManagerScope tracing.endpoint volumePluginDir
+  boolean: >-
+    authentication.anonymous.enabled authentication.webhook.enabled cgroupsPerQOS cpuCFSQuota
+    enableContentionProfiling enableControllerAttachDetach enableDebugFlagsHandler enableDebuggingHandlers
+    enableProfilingHandler enableServer enableSystemLogHandler enableSystemLogQuery failCgroupV1 failSwapOn
+    featureGates.* kernelMemcgNotification localStorageCapacityIsolation makeIPTablesUtilChains
+    mergeDefaultEvictionSettings protectKernelDefaults registerNode rotateCertificates runOnce seccompDefault
+    serializeImagePulls serverTLSBootstrap singleProcessOOMKill
+  integer: >-
+    containerLogMaxFiles containerLogMaxWorkers eventBurst eventRecordQPS evictionMaxPodGracePeriod healthzPort
+    imageGCHighThresholdPercent imageGCLowThresholdPercent iptablesDropBit iptablesMasqueradeBit kubeAPIBurst
+    kubeAPIQPS logging.verbosity logging.vmodule[].verbosity maxOpenFiles maxParallelImagePulls maxPods
+    nodeLeaseDurationSeconds nodeStatusMaxImages oomScoreAdj podPidsLimit podsPerCore port readOnlyPort
+    registryBurst registryPullQPS reservedMemory[].numaNode shutdownGracePeriodByPodPriority[].priority
+    shutdownGracePeriodByPodPriority[].shutdownGracePeriodSeconds tlsCurvePreferences[]
+    tracing.samplingRatePerMillion userNamespaces.idsPerPod
+  number: >-
+    memoryThrottlingFactor
+  duration: >-
+    authentication.webhook.cacheTTL authorization.webhook.cacheAuthorizedTTL
+    authorization.webhook.cacheUnauthorizedTTL containerLogMonitorInterval cpuCFSQuotaPeriod
+    cpuManagerReconcilePeriod crashLoopBackOff.maxContainerRestartPeriod evictionPressureTransitionPeriod
+    evictionSoftGracePeriod.* fileCheckFrequency httpCheckFrequency imageMaximumGCAge imageMinimumGCAge
+    nodeStatusReportFrequency nodeStatusUpdateFrequency runtimeRequestTimeout shutdownGracePeriod
+    shutdownGracePeriodCriticalPods streamingConnectionIdleTimeout syncFrequency volumeStatsAggPeriod
+  quantity: >-
+    containerLogMaxSize kubeReserved.* systemReserved.*
+  threshold: >-
+    evictionHard.* evictionMinimumReclaim.* evictionSoft.*
+  address: >-
+    clusterDNS[]
+  any: >-
+    logging.flushFrequency logging.options reservedMemory[].limits
+
+# An earlier kubelet ignores these.
+addedFields:
+  '1.29': imageMaximumGCAge
+  '1.30': containerLogMaxWorkers containerLogMonitorInterval podLogsDir
+  '1.31': failCgroupV1
+  '1.32': crashLoopBackOff singleProcessOOMKill
+  '1.33': >-
+    imagePullCredentialsVerificationPolicy mergeDefaultEvictionSettings preloadedImagesVerificationAllowlist
+    userNamespaces
+  '1.36': memoryReservationPolicy tlsCurvePreferences

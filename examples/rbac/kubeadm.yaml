@@ -27,6 +27,11 @@ rules:
     resources: [configmaps]
     resourceNames: [kubelet-config, kubeadm-config]
     verbs: [get]
+  # Only where the Linux nodes use a DNS cache of their own.
+  - apiGroups: ['']
+    resources: [services]
+    resourceNames: [kube-dns, coredns]
+    verbs: [get]
   # To mint a bootstrap token and delete it again. No Secret can be read or listed.
   - apiGroups: ['']
     resources: [secrets]

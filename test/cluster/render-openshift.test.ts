@@ -111,6 +111,19 @@ test('gives the same node by both routes, with only the documented rights', asyn
   });
 });
 
+test('takes mirrors from an ImageContentSourcePolicy too, for images named by digest', async () => {
+  const path = '/apis/operator.openshift.io/v1alpha1/imagecontentsourcepolicies';
+  const rule = { source: 'old.test', mirrors: ['m.test/old'] };
+  await cluster.request('POST', path, {
+    apiVersion: 'operator.openshift.io/v1alpha1',
+    kind: 'ImageContentSourcePolicy',
+    metadata: { name: 'old' },
+    spec: { repositoryDigestMirrors: [rule] },
+  });
+  const { registries } = await discover().finally(() => cluster.request('DELETE', `${path}/old`));
+  expect(registries).toContainEqual({ ...rule, digestOnly: true, neverContactSource: false });
+});
+
 test('follows a rotated kubelet CA although the Ignition config is old', async () => {
   const rotated = await cluster.openshift.rotateKubeletCa();
   expect((await discover({ ignition })).kubeletCaPem).toContain(rotated.trim());

@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { openCluster } from '@winnode/node';
-import { discoverCluster, renderNode } from '@winnode/render';
+import { discoverCluster, nodeSettingsSchema, renderNode } from '@winnode/render';
 import { tool } from '@winnode/render/command';
 import { readServiceFile } from '@winnode/service';
-import { knownFields } from '../../tools/render/src/kubelet-facts.js';
+import { fieldAddedIn, fieldTypes } from '../../tools/render/src/kubelet-facts.js';
 import { startCluster } from '../lab/cluster/index.js';
 import { makePayload } from '../lab/programs/index.js';
 import { useRealKubelet } from '../support/real-kubelet.js';
@@ -53,6 +53,33 @@ describe('a kubeadm cluster', () => {
     expect(await discover({ server: cluster.server, ca: cluster.caPem, token: cluster.join.token })).toEqual(
       info,
     );
+  });
+
+  test("gives a node the DNS Service in place of the Linux nodes' own cache, as kubespray sets them up", async () => {
+    const path = '/api/v1/namespaces/kube-system/configmaps/kubelet-config';
+    const service = '/api/v1/namespaces/kube-system/services';
+    const { metadata, data } = await cluster.get(path);
+    const publish = (kubelet) =>
+      cluster.request('PUT', path, { metadata: { name: metadata.name }, data: { kubelet } });
+    const renderWith = async (source) =>
+      renderNode({ cluster: await discover(source), facts, payload: payloadOf(kubeadmPrograms) });
+    const {
+      spec: stock,
+      metadata: { labels },
+    } = await cluster.get(`${service}/kube-dns`);
+    await cluster.request('DELETE', `${service}/kube-dns`);
+    const spec = { clusterIP: '10.96.0.3', ports: [{ port: 53 }] };
+    await cluster.request('POST', service, { metadata: { name: 'coredns' }, spec });
+    await publish(data.kubelet.replace(cluster.clusterDns, '169.254.25.10'));
+    try {
+      const node = await renderWith({ kubeconfig: { path: cluster.kubeconfig } });
+      expect(textOf(node, 'C:\\k\\kubelet.conf')).toMatch(/clusterDNS:\n  - 10.96.0.3\n\w/);
+      const withToken = renderWith({ server: cluster.server, ca: cluster.caPem, token: cluster.join.token });
+      await expect(withToken).rejects.toThrow('169.254.25.10, is a cache');
+    } finally {
+      await Promise.all([publish(data.kubelet), cluster.request('DELETE', `${service}/coredns`)]);
+      await cluster.request('POST', service, { metadata: { name: 'kube-dns', labels }, spec: stock });
+    }
   });
 
   test("gives nodes its published address and not the caller's", async () => {
@@ -112,22 +139,58 @@ describe('the real kubelet', () => {
     expect(output).not.toContain(accepted);
   });
 
-  test('knows every field that winnode lists, and reports one that it does not', () => {
-    // null suits every type but a duration.
-    const durations = /^(?!eviction(Soft|Max)).*(Frequency|Period|Timeout|Age|Interval|CriticalPods)$/;
-    const fields = knownFields.map((field) => [field, durations.test(field) ? '0s' : null]);
-    const config = { ...Object.fromEntries(fields), noSuchField: 1 };
+  function load(config) {
     const header = { apiVersion: 'kubelet.config.k8s.io/v1beta1', kind: 'KubeletConfiguration' };
     kubelet.write('fields.json', JSON.stringify({ ...config, ...header }));
-    const { stderr } = kubelet.run([
+    return kubelet.run([
       '--config=fields.json',
       '--kubeconfig=new',
       '--bootstrap-kubeconfig=absent',
       '--cert-dir=pki',
-    ]);
-    expect([...stderr.matchAll(/unknown field \W+(\w+)/g)].map(([, field]) => field)).toEqual([
+    ]).stderr;
+  }
+
+  test('reads every field as the type that winnode lists, and reports one that it does not know', () => {
+    const samples = {
+      boolean: false,
+      integer: 1,
+      number: 0.5,
+      duration: '1m30s',
+      address: '192.0.2.1',
+      any: null,
+    };
+    const config = {};
+    for (const [field, type] of fieldTypes) {
+      if (fieldAddedIn(field.split(/\W/)[0], 'v1.34.0')) continue;
+      const path = field.split(/\.|(?=\[\])/).map((name) => (name === '[]' ? 0 : name));
+      const parent = path
+        .slice(0, -1)
+        .reduce((outer, name, index) => (outer[name] ??= path[index + 1] === 0 ? [] : {}), config);
+      parent[path.at(-1)] = type in samples ? samples[type] : '1';
+    }
+    config.registerWithTaints[0].timeAdded = '2026-01-01T00:00:00Z';
+    config.featureGates = { NodeLogQuery: true };
+    expect(nodeSettingsSchema.safeParse({ kubelet: config }).error).toBeUndefined();
+
+    const output = load({ ...config, noSuchField: 1 });
+    expect(output).not.toMatch(/cannot unmarshal|failed to decode/);
+    expect([...output.matchAll(/unknown field \W+([\w.]+)/g)].map(([, field]) => field)).toEqual([
       'noSuchField',
     ]);
+  });
+
+  test.each([
+    { maxPods: '60' },
+    { serializeImagePulls: 'no' },
+    { evictionHard: 5 },
+    { systemReserved: { cpu: 1 } },
+    { clusterDNS: '10.96.0.10' },
+    { syncFrequency: 60 },
+    { imageMaximumGCAge: '7d' },
+    { featureGates: { NodeLogQuery: 'true' } },
+  ])('cannot read %j, which winnode refuses too', (fields) => {
+    expect(load(fields)).toContain('failed to decode');
+    expect(nodeSettingsSchema.safeParse({ kubelet: fields }).success).toBe(false);
   });
 });
 

@@ -1,17 +1,18 @@
-import type { FileSpec, ServiceDefinition } from '@winnode/core';
+import { redact, type FileSpec, type ServiceDefinition } from '@winnode/core';
 import { networkRecordSchema, type NetworkRecord } from '@winnode/network';
 import type { Payload } from '@winnode/payload';
 import { z } from 'zod';
 
 /** What winnode put on a host. It helps upgrade, reset and status, but the host's real state is the truth. */
 export interface HostRecord {
-  version: 1;
+  /** Version 1 holds a proxy's password, which version 2 masks. */
+  version: 1 | 2;
   profile: 'kubeadm' | 'openshift';
   nodeName: string;
   nodeIp: string;
   payload: { components: Payload['components']; files: { name: string; sha256: string; size: number }[] };
   files: string[];
-  /** A rollback restores these. An environment may hold a proxy password, so the record is a secret. */
+  /** A rollback restores these. */
   services: ServiceDefinition[];
   /** The cluster's own record, where it has winnode run a network program on a kubeadm node. */
   network?: NetworkRecord;
@@ -20,7 +21,7 @@ export interface HostRecord {
 export const hostRecordPath = 'C:\\k\\winnode.json';
 
 const recordSchema = z.object({
-  version: z.literal(1),
+  version: z.literal([1, 2]),
   profile: z.enum(['kubeadm', 'openshift']),
   nodeName: z.string(),
   nodeIp: z.string(),
@@ -33,6 +34,11 @@ const recordSchema = z.object({
   network: networkRecordSchema.optional(),
 });
 
+function withoutSecrets(service: ServiceDefinition): ServiceDefinition {
+  const env = Object.entries(service.env ?? {}).map(([name, value]) => [name, redact(value)] as const);
+  return service.env ? { ...service, env: Object.fromEntries(env) } : service;
+}
+
 export function hostRecordFile(
   node: Pick<HostRecord, 'profile' | 'nodeName' | 'nodeIp' | 'services' | 'network'> & {
     files: readonly FileSpec[];
@@ -40,7 +46,7 @@ export function hostRecordFile(
   payload: Payload,
 ): FileSpec {
   const record: HostRecord = {
-    version: 1,
+    version: 2,
     profile: node.profile,
     nodeName: node.nodeName,
     nodeIp: node.nodeIp,
@@ -49,12 +55,13 @@ export function hostRecordFile(
       files: payload.files.map(({ name, sha256, size }) => ({ name, sha256, size })),
     },
     files: node.files.map(({ path }) => path),
-    services: node.services,
+    services: node.services.map(withoutSecrets),
     network: node.network,
   };
   return {
     path: hostRecordPath,
     source: { content: `${JSON.stringify(record, undefined, 2)}\n` },
+    // The one that it replaces may be of version 1.
     secret: true,
   };
 }

@@ -6,12 +6,26 @@ const facts = parse(text) as {
   oldest: string;
   removedFlags: Record<string, string>;
   linuxFields: string;
-  otherFields: string;
+  fields: Record<string, string>;
+  addedFields: Record<string, string>;
 };
 
 export const oldestKubelet = facts.oldest;
 export const linuxFields: readonly string[] = facts.linuxFields.split(' ');
-export const knownFields: readonly string[] = [...linuxFields, ...facts.otherFields.split(' ')];
+
+const eachField = (lists: Record<string, string>): [field: string, heading: string][] =>
+  Object.entries(lists).flatMap(([heading, list]) =>
+    list.split(' ').map((field): [string, string] => [field, heading]),
+  );
+
+export const fieldTypes: ReadonlyMap<string, string> = new Map(eachField(facts.fields));
+const fieldAdditions = new Map(eachField(facts.addedFields));
+
+/** The release that added a field, if a kubelet of this version lacks it. */
+export function fieldAddedIn(field: string, kubeletVersion: string): string | undefined {
+  const addition = fieldAdditions.get(field);
+  return addition !== undefined && compareMinor(kubeletVersion, addition) < 0 ? addition : undefined;
+}
 
 /** The release that removed a flag, if a kubelet of this version lacks it. */
 export function flagRemovedIn(flag: string, kubeletVersion: string): string | undefined {

@@ -20,7 +20,7 @@ export interface NodeLayout {
   services: { name: string; exe: string; logFile: string }[];
   /** All that winnode may place, apart from those in `prunedFolders`. */
   files: string[];
-  /** Text that is safe to share after `redact`, which masks the sandbox registry's login. */
+  /** Text that is safe to share after `redact`, which masks containerd's logins. */
   configFiles: string[];
   /** Written at run time. */
   stateFiles: string[];

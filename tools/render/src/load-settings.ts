@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import {
+  coreError,
   labelOf,
   parseCertificates,
   readCertificates,
@@ -18,6 +19,8 @@ export interface LoadedSettings extends Omit<NodeSettings, 'trustedCas' | 'pullS
   trustedCas?: string[];
   pullSecret?: RegistryCredentials;
   cloudKubeconfig?: string;
+  /** About what those files hold. */
+  warnings?: string[];
 }
 
 export function splitCertificates(bundle: string, label: string): string[] {
@@ -48,10 +51,15 @@ export async function loadSettings(
   if (pullSecret !== undefined) {
     const source = sourceOf(pullSecret);
     const text = await readText(source, 'The pull secret');
-    loaded.pullSecret = await parsePullSecret(text, labelOf(source, 'The pull secret'));
+    loaded.pullSecret = await parsePullSecret(text, labelOf(source, 'The pull secret'), (warning) =>
+      (loaded.warnings ??= []).push(warning),
+    );
   }
   if (cloudKubeconfig !== undefined) {
-    loaded.cloudKubeconfig = await readText(sourceOf(cloudKubeconfig), 'The cloud kubeconfig');
+    const source = sourceOf(cloudKubeconfig);
+    loaded.cloudKubeconfig = await readText(source, 'The cloud kubeconfig');
+    if (loaded.cloudKubeconfig.trim() === '')
+      throw coreError('BAD_INPUT', `${labelOf(source, 'The cloud kubeconfig')} is empty.`);
   }
   return loaded;
 }

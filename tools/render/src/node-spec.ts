@@ -55,6 +55,8 @@ export interface NodeSpec {
   /** Parents come first. */
   folders: FolderSpec[];
   files: FileSpec[];
+  /** By path: what an earlier release made of the same input. Its reader can go on with that until it next starts. */
+  earlierHashes?: Record<string, string>;
   services: NodeService[];
   /** All that the Node should have. A kubelet sets its share only when it first registers. */
   labels: Record<string, string>;

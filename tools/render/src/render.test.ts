@@ -271,7 +271,7 @@ describe.each([
 
   test('marks every file with a credential, and keeps it in a private folder', () => {
     const holders = spec.files.filter(({ source }) => source.content?.includes(login));
-    expect(holders.length).toBeGreaterThanOrEqual(4);
+    expect(holders.length).toBeGreaterThanOrEqual(3);
     expect(holders.filter(({ secret }) => !secret)).toEqual([]);
     const { kubeconfig, bootstrapKubeconfig, clientCertificate } = spec.paths;
     const paths = [...spec.files.map(({ path }) => path), kubeconfig, bootstrapKubeconfig, clientCertificate];

@@ -1,6 +1,7 @@
 import { win32 } from 'node:path';
 import type { FileSpec } from '@winnode/core';
 import { findPayloadFile, isImageArchive, type PayloadFile } from '@winnode/payload';
+import { earlierContainerdHash } from './configs/containerd.js';
 import { configFile, type ConfigContext } from './configs/index.js';
 import { kubeletConfiguration } from './configs/kubelet.js';
 import { podNetwork } from './configs/network.js';
@@ -30,7 +31,7 @@ function generateConfigs(parts: Part[], context: ConfigContext): [ConfigName, Fi
 
 /** Everything that a node should have, but its bootstrap kubeconfig. The same input gives the same bytes. */
 export function renderNode(input: RenderInput): NodeSpec {
-  const warnings = new Set(input.cluster.warnings);
+  const warnings = new Set([...input.cluster.warnings, ...(input.settings?.warnings ?? [])]);
   const context = createContext(input, (message) => warnings.add(message));
   const { cluster, payload, profile, settings, labels } = context;
   checkPayloadFor(payload, profile, cluster.network);
@@ -62,6 +63,7 @@ export function renderNode(input: RenderInput): NodeSpec {
     kubeletVersion: context.kubeletVersion,
     folders: foldersOf(profile, parts).map(({ path, access }) => ({ path, access })),
     files: [...files, hostRecordFile({ ...node, files, network: network && cluster.network }, payload)],
+    earlierHashes: { [configPaths.containerd!]: earlierContainerdHash(context) },
     labels,
     adminLabels: filterKeys(labels, (key) => !kubeletMaySet(key)),
     taints: context.taints,

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
+import { checkKubeletTypes } from './kubelet-fields.js';
 import type { NodeTaint } from './node-spec.js';
 
 const dnsLabel = '[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?';
@@ -79,6 +80,7 @@ export const nodeSettingsSchema = z.strictObject({
     .describe('Taints, as KEY[=VALUE]:EFFECT. They replace the default, os=Windows:NoSchedule.'),
   kubelet: z
     .record(z.string(), z.unknown())
+    .superRefine(checkKubeletTypes)
     .optional()
     .describe("KubeletConfiguration fields, merged over the cluster's and winnode's. null removes one."),
   kubeletArgs: z
@@ -101,7 +103,9 @@ export const nodeSettingsSchema = z.strictObject({
     .describe("Registry mirrors. On OpenShift they come before the cluster's."),
   pullSecret: fileOrContent
     .optional()
-    .describe('A Docker config.json with registry credentials, as a path or {content}.'),
+    .describe(
+      'A Docker config.json with registry credentials, or a Secret that holds one, as a path or {content}.',
+    ),
   cloud: z
     .enum(['aws', 'gcp', 'azure', 'vsphere', 'none'])
     .optional()

@@ -7,12 +7,13 @@ const resources = [
   ['config.openshift.io', 'ImageDigestMirrorSet', 'imagedigestmirrorsets'],
   ['config.openshift.io', 'ImageTagMirrorSet', 'imagetagmirrorsets'],
   ['operator.openshift.io', 'Network', 'networks'],
+  ['operator.openshift.io', 'ImageContentSourcePolicy', 'imagecontentsourcepolicies', 'v1alpha1'],
   ['machineconfiguration.openshift.io', 'MachineConfig', 'machineconfigs'],
   ['machineconfiguration.openshift.io', 'MachineConfigPool', 'machineconfigpools'],
   ['machineconfiguration.openshift.io', 'ControllerConfig', 'controllerconfigs'],
 ] as const;
 
-export const definitions = resources.map(([group, kind, plural]) => ({
+export const definitions = resources.map(([group, kind, plural, version = 'v1']) => ({
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
   metadata: { name: `${plural}.${group}` },
@@ -22,7 +23,7 @@ export const definitions = resources.map(([group, kind, plural]) => ({
     names: { kind, plural },
     versions: [
       {
-        name: 'v1',
+        name: version,
         served: true,
         storage: true,
         schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },

@@ -16,6 +16,7 @@ import {
 } from '@winnode/transfer';
 import { toDo, type Step, type StepChange } from '../engine/step.js';
 import type { WantedNode } from '../survey/want.js';
+import { earlierHashes } from './earlier-release.js';
 import { diffFiles } from './file-diffs.js';
 import { readersOf, releaseFiles, runnersOf, writtenPaths } from './readers.js';
 import { differsOnlyInTaints } from './registration.js';
@@ -50,11 +51,17 @@ function fileChanges(want: WantedNode, file: PlannedFile, found: FilesState): St
   const { path, state } = file;
   if (state === 'same') return [];
   const { reason, ...words } = fileWords[state];
-  const textOnHost = found.files.find((each) => each.path === path)?.text;
-  const action = state === 'differs' && differsOnlyInTaints(want, path, textOnHost) ? 'amend' : words.action;
+  const onHost = found.files.find((each) => each.path === path);
+  const earlier = earlierHashes(want)[path];
+  const canWait = state === 'differs' && earlier !== undefined && onHost?.sha256 === earlier;
+  const action =
+    canWait || (state === 'differs' && differsOnlyInTaints(want, path, onHost?.text))
+      ? 'amend'
+      : words.action;
   // Kubernetes asks for a drain before a node gets another kubelet.
   const disrupts = state !== 'exposed' && runnersOf(want, [path]).includes('kubelet');
-  const [text = ''] = describeTransferPlan({ ...nothing, files: [file] });
+  const [line = ''] = describeTransferPlan({ ...nothing, files: [file] });
+  const text = canWait ? `${line}, which takes effect at the next reboot` : line;
   return [{ action, subject: path, text, reason: `${path} ${reason}`, ...(disrupts && { disrupts }) }];
 }
 

@@ -39,9 +39,12 @@ export function runsWithOtherLabelsOnly(want: WantedNode, inspection: ServiceIns
     services?.find(({ name }) => name === 'kubelet'),
   );
   if (!recorded || !wanted) return false;
-  const launchOf = ({ exe, args = [], env, reads }: ServiceDefinition): string =>
-    JSON.stringify([exe, args.filter((argument) => !argument.startsWith(`${labelsFlag}=`)), env, reads]);
+  const launchOf = ({ exe, args = [], reads }: ServiceDefinition): string =>
+    JSON.stringify([exe, args.filter((argument) => !argument.startsWith(`${labelsFlag}=`)), reads]);
   if (launchOf(recorded) !== launchOf(wanted)) return false;
-  const { services } = planServices([recorded], inspection, { fileHashes: hashesButKubeletConfig(want) });
+  // The record masks passwords, so the wanted environment is compared with the service's own.
+  const { services } = planServices([{ ...recorded, env: wanted.env }], inspection, {
+    fileHashes: hashesButKubeletConfig(want),
+  });
   return services.every(({ action }) => action === 'none');
 }

@@ -3,6 +3,8 @@ import { phases } from '@winnode/render';
 import { certificateAged, freshHost, wantedNode } from '../../../../test/support/wanted-node.js';
 import { inspectionOf } from '../../../service/src/inspect.js';
 import { fingerprintOf, hashesByPath, wantedService } from '../../../service/src/wanted.js';
+import { layOut } from '../../../transfer/src/layout.js';
+import { files } from './files.js';
 import { services } from './services.js';
 
 function dependentsOf(name, all) {
@@ -188,3 +190,41 @@ test('each service is planned once, and the phases keep their order', () => {
   const phaseOf = ({ subject }) => wanted.find(({ name }) => name === subject).phase;
   expect(plan({ ...openshift, ...freshHost }).map(phaseOf)).toEqual(wanted.map(({ phase }) => phase));
 });
+
+test.each([
+  [1, 'update'],
+  [2, 'restart'],
+])(
+  "with a record of version %i, a mirror's login that is new to containerd's config needs: %s",
+  (version, action) => {
+    const settings = {
+      pullSecret: { 'm.test': btoa('a:b') },
+      registries: [{ source: 'quay.io', mirrors: ['m.test'] }],
+    };
+    const { spec, state } = wantedNode({ settings });
+    const want = { ...wantedNode({ settings }), state: { ...state, record: { ...state.record, version } } };
+    const before = wantedNode();
+    const found = {
+      files: want.wantedFiles.map(({ path, sha256 }) => ({
+        path,
+        kind: 'file',
+        sha256: path.endsWith('config.toml') ? before.fileHashes[path] : sha256,
+      })),
+      folders: layOut(want.wantedFiles, spec.folders).folders.map(({ path }) => ({ path, problems: [] })),
+      leftovers: [],
+    };
+    const inspection = inspectionOf({
+      services: spec.services.map((definition) => ({
+        name: definition.name,
+        installed: running(definition, before),
+        firewall: { allows: true, ports: definition.allowPorts.map(String) },
+      })),
+      files: Object.entries(before.fileHashes).map(([path, sha256]) => ({ path, sha256 })),
+    });
+    const written = files.plan(want, found).map((each) => ({ step: 'files', ...each }));
+    expect(written).toMatchObject([{ subject: expect.stringContaining('config.toml') }]);
+    expect(services('join').plan(want, inspection, written)).toMatchObject([
+      { subject: 'containerd', action },
+    ]);
+  },
+);

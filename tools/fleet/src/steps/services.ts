@@ -18,8 +18,10 @@ import type { Io } from '../session/io.js';
 import type { WantedNode } from '../survey/want.js';
 import { dueOn } from './certificates.js';
 import { getsCredentials } from './credentials.js';
+import { runsWithEarlierFilesOnly } from './earlier-release.js';
 import { readersOf, writtenPaths } from './readers.js';
 import { hashesButKubeletConfig, runsWithOtherLabelsOnly } from './registration.js';
+import { discardSecrets, saveSecrets, withSavedSecrets } from './service-secrets.js';
 import { lastReport } from './waiting.js';
 
 type State = ServiceInspection | undefined;
@@ -44,13 +46,12 @@ function restartsOwed(want: WantedNode, earlier: readonly Change[]): string[] {
 }
 
 function keepRunning({ want, state, earlier }: Pick<Work<State>, 'want' | 'state' | 'earlier'>): string[] {
-  const hasKubelet = state?.services.some(({ name }) => name === 'kubelet');
-  return state &&
-    hasKubelet &&
-    !restartsOwed(want, earlier).includes('kubelet') &&
-    runsWithOtherLabelsOnly(want, state)
-    ? ['kubelet']
-    : [];
+  if (!state) return [];
+  const hasKubelet = state.services.some(({ name }) => name === 'kubelet');
+  return [
+    ...(hasKubelet && runsWithOtherLabelsOnly(want, state) ? ['kubelet'] : []),
+    ...(runsWithEarlierFilesOnly(want, state) ? ['containerd'] : []),
+  ].filter((name) => !restartsOwed(want, earlier).includes(name));
 }
 
 function reasonFor({ name, action, differences }: ServiceChange, isOwed: boolean): string | undefined {
@@ -127,6 +128,8 @@ export function services(phase: Phase): Step<State> {
 
     report: (want, state, earlier) => ({ services: planOf(want, state, earlier) }),
 
+    ...(phase === 'join' && { stage: saveSecrets, finish: discardSecrets }),
+
     async apply(io, work) {
       const { want, earlier, all } = work;
       if (!all.some(({ step, action }) => step.startsWith('services-') || action === 'reboot')) return;
@@ -155,7 +158,7 @@ export function services(phase: Phase): Step<State> {
         startUpLog: spec.services.find(({ name }) => name === service.name)?.startUpLog,
         ...service,
       }));
-      await start(io, work, complete, {});
+      await start(io, work, await withSavedSecrets(io, work.want, complete), {});
     },
 
     commands: (spec, shell) => ({

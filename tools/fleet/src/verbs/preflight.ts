@@ -17,10 +17,17 @@ export function preflight(session: NodeSession): Promise<FleetResult<PreflightOu
       run.warn(
         'The script of an earlier winnode maintain is still running, and any change would wait for it.',
       );
+    const ofSettings = job?.want.spec.warnings ?? [];
+    for (const warning of ofSettings) run.warn(warning);
     const error = preflightError(checks) ?? (obstacle === undefined ? undefined : toWinnodeError(obstacle));
     const having = (status: CheckResult['status']): number =>
       checks.filter((check) => check.status === status).length;
     const verdict = error ? `failed: ${count(having('error'), 'error')}` : 'passed';
-    return { changed: false, summary: `${verdict}, ${count(having('warning'), 'warning')}`, checks, error };
+    return {
+      changed: false,
+      summary: `${verdict}, ${count(having('warning') + ofSettings.length, 'warning')}`,
+      checks,
+      error,
+    };
   });
 }

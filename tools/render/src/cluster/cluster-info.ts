@@ -22,6 +22,8 @@ export interface ClusterInfo {
   kubeletConfig: Record<string, unknown>;
   /** The Kubernetes version that `kubeletConfig` was written for. */
   kubeletConfigVersion?: string;
+  /** The DNS Service's ClusterIP, where `kubeletConfig` names a Linux node's own cache in its place. */
+  dnsServiceIp?: string;
   kubeletVerbosity?: string;
   /** The cloud as OpenShift spells it, such as AWS. */
   platform?: string;

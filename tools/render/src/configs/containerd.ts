@@ -1,32 +1,21 @@
-import { normalizeImageReference } from '@winnode/payload';
+import { sha256 } from '@winnode/core';
 import { stringify } from 'smol-toml';
 import type { NodeContext } from '../node-context.js';
-import { credentialsFor } from '../pull-secret.js';
 import { compareMinor } from '../values.js';
+import { configLogins, sandboxLogin, type Logins } from './registries.js';
 
 const runtime = 'runhcs-wcow-process';
 
-/** containerd pulls the sandbox image by itself, without the kubelet's credentials. */
-export function sandboxLogin({
-  sandboxImage,
-  credentials,
-}: NodeContext): { host: string; auth: string } | undefined {
-  const repository = normalizeImageReference(sandboxImage).replace(/[:@][^/]*$/, '');
-  const auth = credentialsFor(credentials, repository);
-  const host = repository.replace(/\/.*/, '').replace(/^docker\.io$/, 'registry-1.docker.io');
-  return auth === undefined ? undefined : { host, auth };
-}
-
-export function containerdConfig(context: NodeContext): string {
+export function containerdConfig(context: NodeContext, logins: Logins = configLogins(context)): string {
   const { profile, payload, sandboxImage } = context;
   const isAtLeast = (version: string): boolean => compareMinor(payload.components.containerd, version) >= 0;
-  const login = sandboxLogin(context);
+  const configs = Object.entries(logins).map(([host, auth]) => [host, { auth: { auth } }] as const);
   const images = {
     // A single layer of Server Core can unpack for minutes without progress.
     image_pull_progress_timeout: '30m0s',
     registry: {
       config_path: profile.paths.registries,
-      ...(login && { configs: { [login.host]: { auth: { auth: login.auth } } } }),
+      ...(configs.length > 0 && { configs: Object.fromEntries(configs) }),
     },
   };
   const cni = {
@@ -59,4 +48,9 @@ export function containerdConfig(context: NodeContext): string {
     grpc: { address: '\\\\.\\pipe\\containerd-containerd' },
     plugins,
   });
+}
+
+/** Of the config as the first release wrote it, with the sandbox image's login and no other, in every version. */
+export function earlierContainerdHash(context: NodeContext): string {
+  return sha256(containerdConfig(context, sandboxLogin(context)));
 }

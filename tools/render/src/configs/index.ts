@@ -5,7 +5,8 @@ import { flagRemovedIn } from '../kubelet-facts.js';
 import type { NodeContext } from '../node-context.js';
 import type { ConfigName } from '../profile.js';
 import { formatJson, isObject, type Json } from '../values.js';
-import { containerdConfig, sandboxLogin } from './containerd.js';
+import { containerdConfig } from './containerd.js';
+import { configLogins } from './registries.js';
 
 export interface ConfigContext extends NodeContext {
   kubelet: Json;
@@ -74,6 +75,6 @@ export const secretConfigs: readonly ConfigName[] = ['pullSecret', 'cloud', 'clo
 export function configFile(name: ConfigName, path: string, context: ConfigContext): FileSpec | undefined {
   const content = generators[name](context);
   const secret =
-    secretConfigs.includes(name) || (name === 'containerd' && sandboxLogin(context) !== undefined);
+    secretConfigs.includes(name) || (name === 'containerd' && Object.keys(configLogins(context)).length > 0);
   return content === undefined ? undefined : { path, source: { content }, secret };
 }

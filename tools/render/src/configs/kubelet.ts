@@ -1,6 +1,9 @@
-import { knownFields, linuxFields } from '../kubelet-facts.js';
+import { renderError } from '../errors.js';
+import { isNodeLocalAddress } from '../kubeadm/dns.js';
+import { fieldAddedIn, linuxFields } from '../kubelet-facts.js';
+import { unknownKubeletFields } from '../kubelet-fields.js';
 import type { NodeContext } from '../node-context.js';
-import { compareMinor, filterKeys, isObject, merge, type Json } from '../values.js';
+import { compareMinor, filterKeys, isObject, merge, unique, type Json } from '../values.js';
 
 const resourceMaps = /^(?:eviction(?:Hard|Soft|SoftGracePeriod|MinimumReclaim)|(?:kube|system)Reserved)$/;
 const linuxResources = /^pid(?:\.|$)|\.inodesFree$/;
@@ -27,11 +30,36 @@ function adaptForWindows({ cluster, kubeletVersion, warn }: NodeContext): Json {
   return config;
 }
 
-function warnOfUnknownFields(overrides: Json, warn: NodeContext['warn']): void {
-  for (const field of Object.keys(overrides).filter((each) => !knownFields.includes(each))) {
-    const meant = knownFields.find((known) => known.toLowerCase() === field.toLowerCase());
+/** NodeLocal DNSCache answers at an address that exists only on the Linux nodes that run it. */
+function reachableDns({ cluster, settings }: NodeContext): Json {
+  const servers = Array.isArray(cluster.kubeletConfig.clusterDNS) ? cluster.kubeletConfig.clusterDNS : [];
+  const cache: unknown = servers.find(isNodeLocalAddress);
+  if (cache === undefined || settings.kubelet?.clusterDNS !== undefined) return {};
+  if (cluster.dnsServiceIp === undefined) {
+    throw renderError(
+      'CLUSTER_UNSUPPORTED',
+      `The cluster's DNS address, ${cache as string}, is a cache that only Linux nodes run, and its DNS Service could not be read.`,
+      {
+        hint: "Put that Service's ClusterIP in winnode.yaml, as kubelet: { clusterDNS: [ADDRESS] }. `kubectl get service -n kube-system` shows it.",
+      },
+    );
+  }
+  return {
+    clusterDNS: unique(
+      servers.map((server: unknown) => (isNodeLocalAddress(server) ? cluster.dnsServiceIp : server)),
+    ),
+  };
+}
+
+function warnOfIgnoredFields({ settings: { kubelet = {} }, kubeletVersion, warn }: NodeContext): void {
+  for (const { path, meant } of unknownKubeletFields(kubelet)) {
     const advice = meant ? `Write ${meant}.` : 'A kubelet ignores a field that it does not know.';
-    warn(`kubelet.${field} is not a KubeletConfiguration field that winnode knows. ${advice}`);
+    warn(`kubelet.${path} is not a KubeletConfiguration field that winnode knows. ${advice}`);
+  }
+  for (const field of Object.keys(kubelet)) {
+    const release = kubelet[field] !== null && fieldAddedIn(field, kubeletVersion);
+    if (release)
+      warn(`kubelet.${field} came with Kubernetes ${release}, so kubelet ${kubeletVersion} ignores it.`);
   }
 }
 
@@ -43,9 +71,10 @@ export function kubeletConfiguration(context: NodeContext): Json {
     .map(([gate]) => ({ featureGates: { [gate]: true } }));
   // A kubelet that reserves all the memory there is refuses to start.
   const reserve = facts.memoryBytes < smallHostBytes ? { systemReserved: { memory: '1Gi' } } : {};
-  warnOfUnknownFields(settings.kubelet ?? {}, context.warn);
+  warnOfIgnoredFields(context);
   return merge(
     adaptForWindows(context),
+    reachableDns(context),
     profile.kubelet,
     ...gates,
     reserve,

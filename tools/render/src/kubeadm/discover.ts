@@ -3,6 +3,7 @@ import { isWinnodeError, parseYaml, validate } from '@winnode/core';
 import { z } from 'zod';
 import { renderError } from '../errors.js';
 import type { ClusterInfo, DiscoverOptions } from '../cluster/cluster-info.js';
+import { isNodeLocalAddress, readDnsServiceIp } from './dns.js';
 
 const publishedKubeconfig = z.object({
   clusters: z.array(
@@ -38,7 +39,7 @@ async function getConfigMap(
   }
 }
 
-/** Reads only what a bootstrap token may, so that every caller gets the same answer. */
+/** Needs only what a bootstrap token may read, so that every caller gets the same node. */
 export async function discoverKubeadm(cluster: Cluster, { signal }: DiscoverOptions): Promise<ClusterInfo> {
   const read = async <Value>(
     namespace: string,
@@ -70,6 +71,7 @@ export async function discoverKubeadm(cluster: Cluster, { signal }: DiscoverOpti
       },
     );
   }
+  const hasDnsCache = [kubeletConfig?.clusterDNS].flat().some(isNodeLocalAddress);
   const noConfig =
     'The cluster has no ConfigMap kube-system/kubelet-config, as kubeadm would leave. ' +
     'Set kubelet.clusterDNS and kubelet.clusterDomain in the config, or pods get no cluster DNS.';
@@ -82,6 +84,7 @@ export async function discoverKubeadm(cluster: Cluster, { signal }: DiscoverOpti
     podCidrs: splitCidrs(configuration?.networking?.podSubnet),
     kubeletConfig: kubeletConfig ?? {},
     kubeletConfigVersion: configuration?.kubernetesVersion,
+    dnsServiceIp: hasDnsCache ? await readDnsServiceIp(cluster, signal) : undefined,
     warnings: kubeletConfig ? [] : [noConfig],
   };
 }

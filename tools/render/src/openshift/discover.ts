@@ -1,5 +1,5 @@
 import type { Cluster } from '@winnode/cluster';
-import { messageOf } from '@winnode/core';
+import { isWinnodeError, messageOf } from '@winnode/core';
 import { renderError } from '../errors.js';
 import { splitCertificates } from '../load-settings.js';
 import type { MirrorRule } from '../settings.js';
@@ -39,13 +39,24 @@ function readNetworks({
 
 function readMirrors(sets: MirrorSet[]): MirrorRule[] {
   return sets.flatMap(({ spec }) =>
-    (spec?.imageDigestMirrors ?? spec?.imageTagMirrors ?? []).map((entry) => ({
-      source: entry.source,
-      mirrors: entry.mirrors ?? [],
-      digestOnly: spec?.imageDigestMirrors !== undefined,
-      neverContactSource: entry.mirrorSourcePolicy === 'NeverContactSource',
-    })),
+    (spec?.imageDigestMirrors ?? spec?.imageTagMirrors ?? spec?.repositoryDigestMirrors ?? []).map(
+      (entry) => ({
+        source: entry.source,
+        mirrors: entry.mirrors ?? [],
+        digestOnly: spec?.imageTagMirrors === undefined,
+        neverContactSource: entry.mirrorSourcePolicy === 'NeverContactSource',
+      }),
+    ),
   );
+}
+
+/** Mirror sets replace these, but older clusters still have them. Undefined without the right to list them. */
+async function readSourcePolicies(cluster: Cluster, signal?: AbortSignal): Promise<MirrorSet[] | undefined> {
+  const path = '/apis/operator.openshift.io/v1alpha1/imagecontentsourcepolicies';
+  return cluster.list<MirrorSet>(path, { signal, mayBeAbsent: true }).catch((error: unknown) => {
+    if (!isWinnodeError(error, 'API_FORBIDDEN')) throw error;
+    return undefined;
+  });
 }
 
 function readTrustedCas({ spec }: ControllerConfig, warnings: string[]): string[] {
@@ -95,7 +106,13 @@ export async function discoverOpenShift(cluster: Cluster, options: DiscoverOptio
   );
   // A saved Ignition file keeps the CA of its day, while the cluster's own copy follows each rotation.
   const kubeletCaPem = decode(controller.spec?.kubeAPIServerServingCAData) || worker.kubeletCaPem;
-  const warnings: string[] = [];
+  const { warnings = [] } = worker;
+  const policies = await readSourcePolicies(cluster, signal);
+  if (!policies && mirrorSets.flat().length === 0) {
+    warnings.push(
+      'The credential may not list imagecontentsourcepolicies, so the node gets no mirror that they name.',
+    );
+  }
   return {
     profile: 'openshift',
     ...worker,
@@ -106,7 +123,7 @@ export async function discoverOpenShift(cluster: Cluster, options: DiscoverOptio
     platform: infrastructure.status?.platformStatus?.type ?? infrastructure.status?.platform,
     proxy: proxy?.status,
     trustedCas: readTrustedCas(controller, warnings),
-    registries: readMirrors(mirrorSets.flat()),
+    registries: readMirrors([...mirrorSets.flat(), ...(policies ?? [])]),
     warnings,
   };
 }

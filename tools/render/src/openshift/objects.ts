@@ -33,7 +33,8 @@ interface MirrorEntry {
 }
 
 export interface MirrorSet {
-  spec?: { imageDigestMirrors?: MirrorEntry[]; imageTagMirrors?: MirrorEntry[] };
+  /** The last is an ImageContentSourcePolicy's. */
+  spec?: Partial<Record<'imageDigestMirrors' | 'imageTagMirrors' | 'repositoryDigestMirrors', MirrorEntry[]>>;
 }
 
 /** Its certificates are base64 of PEM. */

@@ -51,12 +51,16 @@ export async function readWorkerSettings(
   const providerText = await read('/etc/kubernetes/credential-providers/ecr-credential-provider.yaml');
   const providers =
     providerText && (await parseYaml(providerText, "The cluster's credential provider config"));
+  const warnings: string[] = [];
   return {
+    warnings,
     kubeletCaPem: await read('/etc/kubernetes/kubelet-ca.crt'),
     kubeletVerbosity: flags.v || undefined,
     cloudProvider: flags['cloud-provider'] || undefined,
     cloudConfig: await read(flags['cloud-config']),
     credentialProviderConfig: isObject(providers) ? providers : undefined,
-    pullSecret: pullSecret ? await parsePullSecret(pullSecret, "The cluster's pull secret") : undefined,
+    pullSecret: pullSecret
+      ? await parsePullSecret(pullSecret, "The cluster's pull secret", (warning) => warnings.push(warning))
+      : undefined,
   };
 }
