@@ -1,9 +1,10 @@
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { connect } from '@winnode/connect';
+import { connect, inspectCloudName } from '@winnode/connect';
 import { ensureServices } from '@winnode/service';
 import { transfer } from '@winnode/transfer';
+import { placeInCloud } from '../lab/clouds/index.js';
 import { startLab } from '../lab/index.js';
 import { makeExe } from '../lab/programs/index.js';
 import { awkwardNames, awkwardTexts } from '../windows/checks/text.js';
@@ -24,6 +25,13 @@ test("a PowerShell login shell cuts a process's exit code to 1, and exec keeps a
   expect(await Promise.all([host.exec('[Environment]::Exit(3010)'), host.exec('exit 3010')])).toEqual([
     1, 3010,
   ]);
+});
+
+test("a script's web requests end in the model, which answers as a metadata service", async () => {
+  // With the real class, the next call would dial the metadata address.
+  expect(await host.exec("if ([Net.WebRequest].FullName -eq 'Lab.Shadows.WebRequest') { exit 7 }")).toBe(7);
+  placeInCloud(vm.machine, { cloud: 'aws', id: 'i-0a1b', region: 'us-east-1', dhcpDomains: 'corp' });
+  expect(await inspectCloudName(host, 'aws')).toBe('ip-192-0-2-10.ec2.internal');
 });
 
 test('file names, arguments and variables stay text', async () => {
