@@ -14,7 +14,9 @@ while ($true) {
     try {
         $daemon = (ConvertFrom-Json -InputObject ([IO.File]::ReadAllText((Join-Path $PSScriptRoot 'network.json')))).daemon
         Stop-Daemon $daemon.exe ''
-        foreach ($variable in @(Get-KubeletVariable) + $daemon.env | Where-Object { $_ }) {
+        # One may hold a password, and the Module Logging policy records what passes through a cmdlet.
+        foreach ($variable in @(Get-KubeletVariable) + $daemon.env) {
+            if (-not $variable) { continue }
             $name, $value = $variable -split '=', 2
             [Environment]::SetEnvironmentVariable($name, $value)
         }

@@ -234,6 +234,14 @@ describe('the overlay network', () => {
     expect((await plan([podNetwork])).changes).toEqual([]);
   });
 
+  test('is set up and removed although HNS refuses calls after each change', async () => {
+    vm.setFault('hns-flaky');
+    await setUp();
+    expect(hns().endpoints).toMatchObject([{ IPAddress: sourceVip(), CompartmentId: 1 }]);
+    await remove(removeNetwork);
+    expect(hns().networks).toEqual([]);
+  });
+
   test('repairs exactly what has drifted', async () => {
     await setUp();
     const good = read(cniConfig);

@@ -80,12 +80,25 @@ export class Hns {
     };
     this.state.networks.push(network);
     if (!isPersistent) this.state.fleeting.push(network.ID);
-    this.machine.dropConnections();
+    this.rebuildAdapter();
     return network;
   }
 
   removeNetwork(network: HnsNetwork): void {
     this.forget(network.ID);
+    this.rebuildAdapter();
+  }
+
+  /** Under `hns-flaky`, true once for each kind of call after each change to the networks. */
+  stumbles(kindOfCall: string): boolean {
+    const failed = this.machine.volatile.get('hns-failed') as Set<string> | undefined;
+    return (
+      this.machine.hasFault('hns-flaky') && failed !== undefined && failed.size < failed.add(kindOfCall).size
+    );
+  }
+
+  private rebuildAdapter(): void {
+    this.machine.volatile.set('hns-failed', new Set());
     this.machine.dropConnections();
   }
 

@@ -28,6 +28,7 @@ export const programFaults: FaultDescription[] = [
     name: 'source-vip-changes',
     summary: 'HNS forgets its endpoints at each boot and gives out other addresses',
   },
+  { name: 'hns-flaky', summary: 'After a network is made or removed, the first HNS call of each kind fails' },
   { name: 'slow-containerd', summary: 'containerd runs for 3 s before it has recovered its pods' },
   { name: 'kubelet-dies', summary: 'The kubelet panics just after it starts' },
 ];

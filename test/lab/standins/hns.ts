@@ -54,7 +54,9 @@ function answer(machine: Machine, { method, path, request }: HnsRequest): unknow
   machine.demandAdministrator();
   const hns = new Hns(machine);
   const [, kind, id, action] = path.split('/');
-  switch ([method, kind, id && 'id', action].filter(Boolean).join(' ')) {
+  const call = [method, kind, id && 'id', action].filter(Boolean).join(' ');
+  if (hns.stumbles(call)) throw new WindowsError(1168, 'Element not found. ');
+  switch (call) {
     case 'GET networks':
       return hns.networks;
     case 'GET networks id':
