@@ -51,7 +51,7 @@ function Wait-ProcessGone([long]$Id, [string]$ProcessName, [int]$WaitMs) {
     $true
 }
 
-function Stop-OneService([string]$Name, [int]$WaitMs) {
+function Stop-OneService([string]$Name, [int]$WaitMs, [bool]$ToRestart) {
     $timer = [Diagnostics.Stopwatch]::StartNew()
     $processId = 0
     $processName = ''
@@ -68,6 +68,8 @@ function Stop-OneService([string]$Name, [int]$WaitMs) {
             $code = Invoke-ServiceControl "stop `"$Name`"" $WaitMs
             # A service that is starting, stopping or gone takes no request. The next look tells which.
             $passing = $code -in 109, 1053, 1060, 1061, 1062 -or ($code -eq 1052 -and $status.State -ne 'Running')
+            # Soon after a boot, Windows may have started a dependent since they were stopped.
+            if ($code -eq 1051) { $passing = Stop-Dependent $Name $WaitMs $ToRestart }
             if ($code -eq 0) { $askedOf = $processId } elseif (-not $passing) { throw (New-ServiceFailure 'SERVICE_STOP_FAILED' $Name 'stop' $code) }
         }
         Start-Sleep -Milliseconds 100
@@ -83,14 +85,20 @@ function Stop-OneService([string]$Name, [int]$WaitMs) {
 }
 
 # With -ToRestart the dependents are noted first, so that whichever run next starts the service starts them too.
-function Stop-ServiceTree([string]$Name, [int]$WaitMs, [switch]$ToRestart) {
-    if (Test-ServiceStopped $Name) { return }
+function Stop-Dependent([string]$Name, [int]$WaitMs, [bool]$ToRestart) {
     $dependents = @(Get-RunningDependent $Name)
     if ($ToRestart) {
         $noted = @(Get-ServiceList $Name 'WinnodeStoppedDependents' | Where-Object { $_ -notin $dependents })
         Set-ServiceValue $Name 'WinnodeStoppedDependents' ([string[]]($noted + $dependents)) 'MultiString'
     }
-    foreach ($next in $dependents + $Name) { Stop-OneService $next $WaitMs }
+    foreach ($next in $dependents) { $null = Stop-OneService $next $WaitMs $ToRestart }
+    $dependents.Count -gt 0
+}
+
+function Stop-ServiceTree([string]$Name, [int]$WaitMs, [switch]$ToRestart) {
+    if (Test-ServiceStopped $Name) { return }
+    $null = Stop-Dependent $Name $WaitMs $ToRestart
+    Stop-OneService $Name $WaitMs $ToRestart
 }
 
 function New-StartFailure([string]$Name, [string]$Stage, [long]$Code) {

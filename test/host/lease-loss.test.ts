@@ -63,6 +63,18 @@ test('a holder mends a file that stays half-written', async () => {
   });
 });
 
+test('a holder whose last renewal was cut off still removes its file', async () => {
+  await run.withLease({}, async () => {
+    jest.spyOn(run.files, 'write').mockImplementationOnce(async () => {
+      writeFileSync(leaseFile, '');
+      throw new Error('cut off');
+    });
+    loseTouch();
+    await expect(run.call(change)).rejects.toThrow('cut off');
+  });
+  expect(existsSync(leaseFile)).toBe(false);
+});
+
 const versionOne = (expires) => ({ version: 1, pidSpace: undefined, expires });
 
 test.each([

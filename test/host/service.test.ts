@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, jest, test } from '@jest/globals';
 import { connect } from '@winnode/connect';
 import { sha256 } from '@winnode/core';
 import {
@@ -15,6 +15,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { waitFor } from '../lab/cluster/wait.js';
 import { startLab } from '../lab/index.js';
 import { makeExe } from '../lab/programs/index.js';
+import { WindowsError } from '../lab/windows/errors.js';
 import { loggedParameters } from '../lab/standins/events.js';
 
 const exe = 'C:\\Program Files\\agent\\agent.exe';
@@ -234,6 +235,17 @@ describe('start, stop and remove', () => {
     await startServices(host, ['base'], quick);
     expect(states('base', 'top')).toEqual(['Running', 'Stopped']);
     await expect(startServices(host, ['absent'])).rejects.toMatchObject({ code: 'SERVICE_NOT_FOUND' });
+  });
+
+  test('stop a dependent that Windows starts meanwhile, as it does after a boot', async () => {
+    await ensure([base, top]);
+    await stopServices(host, ['top']);
+    const late = jest.spyOn(vm.machine.services, 'stop').mockImplementationOnce(() => {
+      void vm.machine.services.start(vm.machine.services.get('top'));
+      throw new WindowsError(1051);
+    });
+    await stopServices(host, ['base']).finally(() => late.mockRestore());
+    expect(states('base', 'top')).toEqual(['Stopped', 'Stopped']);
   });
 
   test('end a process that outlives its service, as csi-proxy does', async () => {

@@ -27,6 +27,8 @@ export class Lease {
   private renewal: Promise<void> | undefined;
   /** By the wall clock, which unlike the other runs on while this machine sleeps. */
   private renewedAt = Infinity;
+  /** A renewal empties the file first, so one that was cut off may have left it without our id. */
+  private isHalfWritten = false;
   /** Set once the file is found to be gone, or another run's. */
   lost: WinnodeError | undefined;
 
@@ -76,11 +78,16 @@ export class Lease {
     await withDeadline({ timeoutMs, what: 'Releasing the host' }, async (signal) => {
       await raceAbort(Promise.allSettled([this.renewing, this.renewal]), signal);
       await resumeAfterDrop(this.host, { signal }, async () => {
-        while (decodeLease(await this.read(signal))?.id === this.id) {
+        while (this.isOurs(await this.read(signal))) {
           if (await this.tryRemove(signal)) return;
         }
       });
     }).catch(() => undefined);
+  }
+
+  private isOurs(content: Buffer | undefined): boolean {
+    const record = decodeLease(content);
+    return record ? record.id === this.id : content !== undefined && this.isHalfWritten && !this.lost;
   }
 
   private async takeWhenFree({ signal, logger }: LeaseOptions): Promise<void> {
@@ -180,7 +187,9 @@ export class Lease {
       this.lost = coreError('LEASE_LOST', `${printable(describeHolder(record))} took the host over.`);
     } else {
       const sentAt = Date.now();
+      this.isHalfWritten = true;
       await this.host.files.write(leasePath, encodeLease(this.id, this.since));
+      this.isHalfWritten = false;
       this.renewedAt = sentAt;
     }
   }
