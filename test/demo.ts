@@ -17,9 +17,13 @@ let interrupted = false;
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => (interrupted = true));
 
 console.log(
-  `Starting the lab: a real ${cluster === 'kubeadm' ? 'kubeadm-style' : 'OpenShift-style'} control plane and one stand-in Windows host.`,
+  `Starting the lab: a real ${cluster === 'kubeadm' ? 'kubeadm-style' : 'OpenShift-style'} control plane${cluster === 'kubeadm' ? ' with stock Calico,' : ''} and one stand-in Windows host.`,
 );
-const lab = await startLab({ cluster, timings: { featureInstall: 3000 } });
+const lab = await startLab({
+  cluster,
+  ...(cluster === 'kubeadm' && { cni: 'calico' }),
+  timings: { featureInstall: 3000 },
+});
 const [{ nodeName }] = lab.hosts;
 const env = isolatedEnv(lab, {
   TERM: process.env.TERM,
@@ -39,12 +43,16 @@ async function show(name: string, command: string[], args: string[]): Promise<vo
 
 try {
   const bootstrap = ['bootstrap', nodeName, '--payload', 'payload'];
-  await show('winnode', [process.execPath, winnodeBin], bootstrap);
+  await show(
+    'winnode',
+    [process.execPath, winnodeBin],
+    [...bootstrap, '--setup-network', '--yes', '--verify'],
+  );
   await show('kubectl', [findProgram('kubectl')], ['get', 'nodes']);
   await show('winnode', [process.execPath, winnodeBin], [...bootstrap, '--quiet']);
   if (!interrupted && !process.exitCode) {
     console.log(`
-Real: winnode, SSH and SFTP, PowerShell 7 on Linux, etcd, kube-apiserver, kube-controller-manager, kubectl.
+Real: winnode, SSH and SFTP, PowerShell 7 on Linux, etcd, the API server, its controllers, the scheduler, kubectl.
 Stand-ins: Windows (services, features, registry, ACLs, reboots), the kubelet, containerd and the network.
 Nothing has run on real Windows yet.`);
   }
