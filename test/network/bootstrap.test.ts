@@ -31,7 +31,7 @@ function useLab(options) {
 
 const run = (command, ...flags) => winnodeJson(lab, [command, '-c', lab.config, ...flags]);
 const oneCommand = (...flags) => run('bootstrap', '--setup-network', '--yes', '--verify', ...flags);
-const joined = () => ensureJoined(lab, [host], { join: oneCommand, version: 'v1.34.3' });
+const joined = () => ensureJoined(lab, [host], { join: () => oneCommand(), version: 'v1.34.3' });
 const verify = () => winnodeJson(lab, ['node', 'verify', host.nodeName, '--kubeconfig', lab.kubeconfig]);
 const health = async (...flags) => (await run('status', ...flags)).hosts[0];
 const isDone = (...flags) => waitFor('Done', async () => (await health(...flags)).state === 'Done', 120_000);
