@@ -26,8 +26,11 @@ importers:
       smol-toml:
         specifier: ^1.4.2
         version: 1.9.1
+      socks:
+        specifier: ^2.8.11
+        version: 2.8.11
       ssh2:
-        specifier: ^1.17.0
+        specifier: ~1.17.0
         version: 1.17.0
       ssh2-sftp-client:
         specifier: ^12.1.1
@@ -288,6 +291,9 @@ importers:
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
 
   tools/connect:
     dependencies:
@@ -301,7 +307,7 @@ importers:
         specifier: ^7.1.1
         version: 7.1.1
       ssh2:
-        specifier: ^1.17.0
+        specifier: ~1.17.0
         version: 1.17.0
       ssh2-sftp-client:
         specifier: ^12.1.1
@@ -312,6 +318,9 @@ importers:
       p-retry:
         specifier: ^7.1.1
         version: 7.1.1
+      socks:
+        specifier: ^2.8.11
+        version: 2.8.11
       undici:
         specifier: ^7.30.4
         version: 7.30.5

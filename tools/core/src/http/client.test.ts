@@ -1,7 +1,10 @@
 import { X509Certificate } from 'node:crypto';
+import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { inspect } from 'node:util';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import { createAuthority, issueCertificate } from '../../../../test/lab/cluster/pki.js';
 import { waitFor } from '../../../../test/lab/cluster/wait.js';
@@ -242,5 +245,77 @@ test('a stream gives bytes as they come, and its signal ends it and frees the co
     stop.abort();
     await expect(next).rejects.toMatchObject({ code: 'CANCELLED' });
     await waitFor('the connection to close', () => server.requests[0].socket.destroyed);
+  });
+});
+
+async function serveBytes(onSocket) {
+  const sockets = [];
+  const server = createServer((socket) => {
+    sockets.push(socket.on('error', () => undefined));
+    onSocket(socket);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  cleanUps.push(() => (sockets.forEach((socket) => socket.destroy()), once(server.close(), 'close')));
+  return server.address().port;
+}
+
+test('a SOCKS proxy gets the decoded login, and its refusal does not repeat it', async () => {
+  let login;
+  const port = await serveBytes(async (socket) => {
+    // RFC 1928's choice of a password, and then RFC 1929's refusal.
+    await once(socket, 'data');
+    socket.write(Buffer.of(5, 2));
+    [login] = await once(socket, 'data');
+    socket.end(Buffer.of(1, 1));
+  });
+  const proxy = { httpsProxy: `socks5://me:hunter%402@127.0.0.1:${port}` };
+  const error = await get('https://web.test', {}, { proxy }).catch((thrown) => thrown);
+  expect(String(login)).toBe('\x01\x02me\x08hunter@2');
+  expect(error).toMatchObject({ code: 'PROXY_REFUSED', message: expect.stringContaining('another login') });
+  expect(inspect(error, { depth: 9 })).not.toContain('hunter');
+});
+
+describe('a tunnel', () => {
+  const tunnelTo = (port) => {
+    const tunnel = {
+      name: 'the tunnel',
+      port,
+      uses: 0,
+      open: async () => (tunnel.uses++, connect(tunnel.port, '127.0.0.1')),
+    };
+    return tunnel;
+  };
+  const through = (tunnel, url) => get(url, {}, { tunnel, ca: authority.cert });
+
+  test('is left alone for a server that has answered without it, even in an outage', async () => {
+    const { url, port, stop } = await serve(hello, serving);
+    const tunnel = tunnelTo(port);
+    await through(tunnel, url);
+    tunnel.uses = 0;
+    await stop();
+    await expect(through(tunnel, url)).rejects.toMatchObject({ code: 'HTTP_REFUSED' });
+    expect(tunnel.uses).toBe(0);
+  });
+
+  test('takes over from a way that stays silent', async () => {
+    const tunnel = tunnelTo((await serve(hello, serving)).port);
+    const silent = await serveBytes(() => undefined);
+    expect(String((await through(tunnel, `https://127.0.0.1:${silent}`)).body)).toBe('hello');
+  });
+
+  test('that has worked makes an outage a passing failure, and verifies the server like any way', async () => {
+    const impostor = issueCertificate(stranger, {
+      commonName: 'x',
+      altNames: ['127.0.0.1'],
+      usage: 'server',
+    });
+    const wrong = await serve(hello, impostor);
+    await expect(through(tunnelTo(wrong.port), wrong.url)).rejects.toMatchObject({ code: 'TLS_UNTRUSTED' });
+    const right = await serve(hello, serving);
+    const tunnel = tunnelTo(right.port);
+    await through(tunnel, wrong.url);
+    await right.stop();
+    await expect(through(tunnel, wrong.url)).rejects.toMatchObject({ code: 'HTTP_CONNECTION_FAILED' });
+    expect(wrong.requests).toEqual([]);
   });
 });

@@ -96,8 +96,8 @@ export async function withHttpClient<Result>(
 }
 
 /** Picks the network's options out of a function's, whose other fields may mean something else here. */
-export function networkOptionsOf({ env, proxy, extraCas, lookup }: NetworkOptions): NetworkOptions {
-  return { env, proxy, extraCas, lookup };
+export function networkOptionsOf({ env, proxy, extraCas, lookup, tunnel }: NetworkOptions): NetworkOptions {
+  return { env, proxy, extraCas, lookup, tunnel };
 }
 
 async function createDispatchers(

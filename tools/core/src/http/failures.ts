@@ -12,8 +12,12 @@ export interface Route {
 export class ProxyUnreachable extends Error {}
 
 export class ProxyRefusal extends Error {
-  constructor(readonly status: number) {
-    super(`The proxy answered ${status}.`);
+  /** A SOCKS proxy's refusal gets the HTTP status that means the same. */
+  constructor(
+    readonly status: number,
+    answer = String(status),
+  ) {
+    super(`the proxy answered ${answer}`);
   }
 }
 
@@ -34,8 +38,11 @@ const meanings: readonly (readonly [RegExp, CoreErrorCode, string?])[] = [
   [/^UND_ERR_INVALID_ARG$/, 'BAD_INPUT'],
 ];
 
+/** URL's own origin is "null" for socks5://. */
+const originOf = ({ protocol, host }: URL): string => `${protocol}//${host}`;
+
 export function describeRoute(proxy: URL | undefined): string {
-  return proxy ? `through the proxy ${proxy.origin}` : 'directly';
+  return proxy ? `through the proxy ${originOf(proxy)}` : 'directly';
 }
 
 export function isPassingStatus(status: number): boolean {
@@ -53,11 +60,11 @@ export function isPassingFailure(error: unknown): boolean {
 /** Turns whatever a socket or undici threw into an error that says which leg failed, and how. */
 export function explainFailure(failure: unknown, { url, proxy }: Route): WinnodeError {
   if (isWinnodeError(failure) && failure.code !== 'TIMEOUT') return failure;
-  const details = { url: displayUrl(url), proxy: proxy?.origin };
+  const details = { url: displayUrl(url), proxy: proxy && originOf(proxy) };
   const cannotReach = `Cannot reach ${details.url} ${describeRoute(proxy)}`;
   if (failure instanceof ProxyRefusal) {
     const { status } = failure;
-    return coreError('PROXY_REFUSED', `${cannotReach}: the proxy answered ${status}.`, {
+    return coreError('PROXY_REFUSED', `${cannotReach}: ${failure.message}.`, {
       details: { ...details, status },
       hint: hintForRefusal(status, url),
     });

@@ -42,11 +42,11 @@ describe('selectProxy', () => {
     expect(selectProxy('https://example.com', { httpProxy: proxies.httpProxy })).toBeUndefined();
   });
 
-  test.each(['socks5://me:hunter2@proxy.test', 'http://me:hunter2#x@proxy.test'])(
+  test.each(['socks4://me:hunter2@proxy.test', 'http://me:hunter2#x@proxy.test'])(
     'refuses %s without repeating it',
     (httpsProxy) => {
       expect(() => selectProxy('https://example.com', { httpsProxy })).toThrow(
-        /^The proxy in HTTPS_PROXY is not an http:\/\/ or https:\/\/ address\.$/,
+        /^The proxy in HTTPS_PROXY is not an http:\/\/, https:\/\/ or socks5:\/\/ address\.$/,
       );
     },
   );

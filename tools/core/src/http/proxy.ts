@@ -1,5 +1,6 @@
 import { BlockList, isIP } from 'node:net';
-import { hostOf, parseHttpUrl, portOf } from './url.js';
+import { coreError } from '../error-catalog.js';
+import { hostOf, isSocks, parseHttpUrl, portOf } from './url.js';
 
 export interface ProxySettings {
   httpProxy?: string;
@@ -25,10 +26,13 @@ export function selectProxy(url: string | URL, settings: ProxySettings): URL | u
   if (!proxy) return undefined;
   const exceptions = (settings.noProxy ?? '').toLowerCase().split(/[\s,;]+/);
   if (exceptions.some((entry) => covers(entry, target))) return undefined;
-  return parseHttpUrl(
-    /^[a-z\d+]+:\/\//i.test(proxy) ? proxy : `http://${proxy}`,
-    `The proxy in ${secure ? 'HTTPS_PROXY' : 'HTTP_PROXY'}`,
-  );
+  const parsed = URL.parse(/^[a-z\d+]+:\/\//i.test(proxy) ? proxy : `http://${proxy}`);
+  if (parsed?.hostname && (isSocks(parsed) || /^https?:$/.test(parsed.protocol))) return parsed;
+  // The text is not quoted, as it may hold a password.
+  const variable = secure ? 'HTTPS_PROXY' : 'HTTP_PROXY';
+  throw coreError('BAD_INPUT', `The proxy in ${variable} is not an http://, https:// or socks5:// address.`, {
+    hint: 'Write it as http://HOST:PORT. Percent-encode any of / # ? @ in a password.',
+  });
 }
 
 function covers(entry: string, target: URL): boolean {

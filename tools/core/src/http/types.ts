@@ -1,7 +1,16 @@
 import type { LookupFunction } from 'node:net';
+import type { Duplex } from 'node:stream';
 import type { TextSource } from '../input/text.js';
 import type { Logger } from '../operation.js';
 import type { Environment, ProxySettings } from './proxy.js';
+
+/** A second way to servers, such as an SSH bastion. */
+export interface Tunnel {
+  /** For the middle of a sentence: `the bastion gate:22`. */
+  readonly name: string;
+  /** `signal` covers the opening only. */
+  open(host: string, port: number, signal: AbortSignal): Promise<Duplex>;
+}
 
 /** How to reach the network. Every library function that makes requests takes these. */
 export interface NetworkOptions {
@@ -13,6 +22,8 @@ export interface NetworkOptions {
   extraCas?: readonly TextSource[];
   /** Used in place of `dns.lookup`. */
   lookup?: LookupFunction;
+  /** For an https:// server that this machine cannot reach by itself. */
+  tunnel?: Tunnel;
 }
 
 export interface HttpClientOptions extends NetworkOptions {
@@ -31,7 +42,7 @@ export interface HttpClientOptions extends NetworkOptions {
 
 export interface HttpRequest {
   method?: string;
-  headers?: Readonly<Record<string, string>>;
+  headers?: Readonly<Record<string, string | string[]>>;
   body?: string | Uint8Array;
   signal?: AbortSignal;
   /** For each attempt: all of a `request`, or a `stream` up to its headers. The default is a minute. */

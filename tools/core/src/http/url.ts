@@ -19,7 +19,12 @@ export function hostOf(url: URL): string {
   return url.hostname.replace(/^\[(.*)\]$/, '$1');
 }
 
+export function isSocks({ protocol }: URL): boolean {
+  return protocol === 'socks5:' || protocol === 'socks5h:';
+}
+
 export function portOf(url: URL): number {
+  if (isSocks(url)) return Number(url.port || 1080);
   return Number(url.port || (url.protocol === 'https:' ? 443 : 80));
 }
 
