@@ -118,11 +118,26 @@ export class OpenSshBench {
     return socket;
   }
 
-  /** `config` goes first, so it beats the defaults. */
+  /** Whether the real ssh gets in with these options, and nothing of the user's own. */
+  async sshLogsIn({ port }: Sshd, options: readonly string[]): Promise<boolean> {
+    const isolated = [
+      'GlobalKnownHostsFile=none',
+      'IdentityAgent=none',
+      'UpdateHostKeys=no',
+      'BatchMode=yes',
+    ];
+    const args = [...options, ...isolated, `Port=${port}`].flatMap((option) => ['-o', option]);
+    const login = ['-F', 'none', '-i', this.identity, `${this.account.user}@127.0.0.1`, 'true'];
+    const [code] = await once(spawn(findProgram('ssh'), [...args, ...login], { stdio: 'ignore' }), 'exit');
+    return code === 0;
+  }
+
+  /** `config` goes first, so it beats the defaults. `certified` is a further host key, with a -cert.pub beside it. */
   async start({
     config = [] as string[],
     keyTypes = ['ed25519'],
     address = '127.0.0.1',
+    certified = undefined as string | undefined,
   } = {}): Promise<Sshd> {
     const { user, sshd, sshdOptions, spawnOptions } = this.account;
     const files = this.newPath();
@@ -130,8 +145,10 @@ export class OpenSshBench {
     const hostKeys = Object.fromEntries(keyTypes.map((type) => [type, this.newKey(type)]));
     const authorizedKeys = this.newFile(publicKey(this.identity));
     const port = await unusedPort();
+    const certifiedFiles = certified ? [certified, `${certified}-cert.pub`] : [];
     const settings = [
       ...config,
+      ...(certified ? [`HostKey ${certified}`, `HostCertificate ${certified}-cert.pub`] : []),
       ...sshdOptions,
       ...Object.values(hostKeys).map((path) => `HostKey ${path}`),
       `ListenAddress ${address}`,
@@ -143,7 +160,7 @@ export class OpenSshBench {
       ...['PasswordAuthentication no', 'KbdInteractiveAuthentication no', 'PerSourcePenalties no'],
     ];
     const configFile = this.newFile(settings.join('\n'));
-    for (const path of [files, authorizedKeys, configFile, ...Object.values(hostKeys)]) {
+    for (const path of [files, authorizedKeys, configFile, ...Object.values(hostKeys), ...certifiedFiles]) {
       chownSync(path, spawnOptions.uid ?? -1, spawnOptions.gid ?? -1);
     }
     const child = spawn(sshd, ['-D', '-e', '-f', configFile], {

@@ -6,3 +6,4 @@ export { createLoginGate, type LoginGate } from './login/gate.js';
 export type { ConnectOptions, FileSource, HostKeyPolicy, Timeouts } from './options.js';
 export { resolveTarget, type ResolvedTarget } from './resolve/resolve-target.js';
 export type { Endpoint } from './resolve/target.js';
+export { openTunnel, type BastionTunnel } from './tunnel.js';

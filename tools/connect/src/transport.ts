@@ -1,3 +1,4 @@
+import type { Duplex } from 'node:stream';
 import {
   formatDuration,
   isWinnodeError,
@@ -15,6 +16,7 @@ import { Commands } from './link/commands.js';
 import { createFiles } from './link/files.js';
 import { connectionLost, hostClosed, Link } from './link/link.js';
 import { SftpPool } from './link/sftp-pool.js';
+import { forwardingFailure } from './login/dial.js';
 import { LoginLoop } from './login/login-loop.js';
 import { timeoutsOf, type ConnectOptions } from './options.js';
 import { resolveRoute, type Hop } from './resolve/route.js';
@@ -37,7 +39,7 @@ function gaveUp(error: WinnodeError, waitedMs: number): WinnodeError {
   return restate(error, { message: `${error.message} Gave up after ${formatDuration(waitedMs)}.` });
 }
 
-class SshTransport implements Transport {
+export class SshTransport implements Transport {
   readonly name: string;
   readonly files: HostFiles = createFiles(async (signal) => (await this.#ready({ signal })).sftp);
   readonly #hops: readonly Hop[];
@@ -60,6 +62,18 @@ class SshTransport implements Transport {
 
   async run(commandLine: string, handlers: OutputHandlers): Promise<number> {
     return (await this.#ready({ signal: handlers.signal })).commands.run(commandLine, handlers);
+  }
+
+  /** A connection from the last hop to another server. */
+  async forward(host: string, port: number, signal: AbortSignal): Promise<Duplex> {
+    const { link } = await this.#ready({ signal });
+    return link.request(signal, (resolve, reject) =>
+      link.client.forwardOut('127.0.0.1', 0, host, port, (error, channel) => {
+        if (error) reject(forwardingFailure(error, `${host}:${port}`, this.name).error);
+        else if (signal.aborted) channel.resume().destroy();
+        else resolve(channel);
+      }),
+    );
   }
 
   async reconnect(options: Cancellable & { timeoutMs?: number; force?: boolean } = {}): Promise<void> {

@@ -1,6 +1,6 @@
-import { count } from '@winnode/core';
+import { count, type WinnodeError } from '@winnode/core';
 import type { AnyAuthMethod, Prompt } from 'ssh2';
-import { connectError } from '../errors.js';
+import { connectError, errorCatalog } from '../errors.js';
 import type { Hop } from '../resolve/route.js';
 import { AttemptFailure, capitalize } from './failure.js';
 
@@ -22,9 +22,7 @@ export class Authentication {
     const key = credentials.keys[this.#keysOffered];
     if (key && (this.#serverMethods?.includes('publickey') ?? true)) {
       this.#keysOffered++;
-      return 'agent' in key
-        ? { type: 'agent', username, agent: key.agent }
-        : { type: 'publickey', username, key: key.key };
+      return key.method(username, key.certificate);
     }
     if (!this.#serverMethods) return { type: 'none', username };
     const { password } = credentials;
@@ -66,15 +64,21 @@ export class Authentication {
       );
     }
     const askForMore = (): Promise<boolean> => credentials.askForMore(this.#takesPassword);
+    const refused = (message: string, advice: string): WinnodeError =>
+      connectError('LOGIN_REFUSED', message, { hint: [...credentials.notes, advice].join(' ') });
     if (this.#keysOffered === 0) {
       const message = `${server} refused the login of ${user}: it takes ${this.#serverMethods?.join(' or ')}, and none was given.`;
       const hint = 'Give a key with -i or through the agent, or a password with --password-file.';
-      return new AttemptFailure(connectError('LOGIN_REFUSED', message, { hint }), 'never', askForMore);
+      return new AttemptFailure(refused(message, hint), 'never', askForMore);
     }
     const offered = count(this.#keysOffered, 'key');
     let message = `${server} refused the login of ${user} with ${offered}.`;
-    let hint: string | undefined;
+    let hint: string = errorCatalog.LOGIN_REFUSED.fix;
     if (isBastion) hint = "Check the bastion's user name, and that its authorized_keys holds your key.";
+    if (credentials.keys.some(({ certificate }) => certificate)) {
+      hint =
+        "Check that sshd's TrustedUserCAKeys has the certificate's CA, and that the certificate names this user.";
+    }
     const keysLeft = credentials.keys.length - this.#keysOffered;
     const untried = [
       keysLeft > 0 && count(keysLeft, 'more key'),
@@ -87,7 +91,7 @@ export class Authentication {
     }
     // Only a new machine gets its key late, and a bastion's penalties would fall on every host behind it.
     const retry = isBastion && !credentials.proven ? 'never' : 'after-refusal';
-    return new AttemptFailure(connectError('LOGIN_REFUSED', message, { hint }), retry, askForMore);
+    return new AttemptFailure(refused(message, hint), retry, askForMore);
   }
 
   get #takesPassword(): boolean {

@@ -1,4 +1,4 @@
-import { connect, type LookupFunction } from 'node:net';
+import { connect, isIP, type LookupFunction } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { abortError, messageOf, systemCodeOf } from '@winnode/core';
 import type { Client } from 'ssh2';
@@ -48,9 +48,13 @@ export function socketFailure(error: unknown, { label, hostname, isBastion }: Ho
   return failure('HOST_UNREACHABLE', `${capitalize(label)} cannot be reached (${code}).`);
 }
 
-function forwardingFailure(error: Error & { reason?: unknown }, hop: Hop, bastion: Bastion): AttemptFailure {
+export function forwardingFailure(
+  error: Error & { reason?: unknown },
+  server: string,
+  bastion: string,
+): AttemptFailure {
   const words = error.message.replace(/^\(SSH\) Channel open failure: /, '');
-  const message = `${capitalize(bastion.label)} could not reach ${hop.label}.${quoteWords(words)}`;
+  const message = `${capitalize(bastion)} could not reach ${server}.${quoteWords(words)}`;
   if (error.reason === administrativelyProhibited) {
     return new AttemptFailure(connectError('FORWARDING_REFUSED', message), 'never');
   }
@@ -71,12 +75,16 @@ function awaitAnswer(stream: Duplex, hop: Hop, events: DialEvents): void {
 }
 
 export function directDialer(hop: Hop, lookup: LookupFunction | undefined): Dialer {
+  const family = { inet: 4, inet6: 6 }[hop.settings.word('addressfamily')?.toLowerCase() ?? 'any'];
+  const binding = hop.settings.word('bindaddress') ?? '';
   return (events) => {
     const socket = connect({
       host: hop.hostname,
       port: hop.port,
       noDelay: true,
       lookup,
+      family,
+      localAddress: isIP(binding) ? binding : undefined,
       autoSelectFamily: true,
     });
     awaitAnswer(socket, hop, events);
@@ -90,7 +98,7 @@ export function bastionDialer(hop: Hop, bastion: Bastion): Dialer {
     let opened: Duplex | undefined;
     const onOpen = (error: Error | undefined, channel?: Duplex): void => {
       opened = channel;
-      if (error) events.failed(forwardingFailure(error, hop, bastion));
+      if (error) events.failed(forwardingFailure(error, hop.label, bastion.label));
       else if (abandoned) channel?.resume().destroy();
       else if (channel) awaitAnswer(channel, hop, events);
     };

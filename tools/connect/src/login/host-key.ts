@@ -3,27 +3,20 @@ import { coreError, messageOf, printable, type Logger, type WinnodeError } from 
 import type { ServerHostKeyAlgorithm } from 'ssh2';
 import { connectError } from '../errors.js';
 import type { HostKeyPolicy } from '../options.js';
-import { keyTypeOf, type KnownHosts, type KnownKey } from './known-hosts.js';
+import { matchesWildcard } from '../resolve/patterns.js';
+import { flawOf, isSignedByItsAuthority, keyTypeFor, type Certificate } from './certificate.js';
+import type { KnownHosts, KnownKey } from './known-hosts.js';
+import { keyTypeOf } from './ssh-wire.js';
 
 interface HostKeyRules {
   label: string;
   policy: HostKeyPolicy;
   fingerprint: string | undefined;
   knownHosts: KnownHosts;
-}
-
-const allAlgorithms: readonly ServerHostKeyAlgorithm[] = [
-  'ssh-ed25519',
-  'ecdsa-sha2-nistp256',
-  'ecdsa-sha2-nistp384',
-  'ecdsa-sha2-nistp521',
-  'rsa-sha2-512',
-  'rsa-sha2-256',
-  'ssh-rsa',
-];
-
-function keyTypeFor(algorithm: string): string {
-  return algorithm.startsWith('rsa-') ? 'ssh-rsa' : algorithm;
+  /** In the order of preference. */
+  algorithms: readonly ServerHostKeyAlgorithm[];
+  /** Whether a CA may sign with this algorithm. */
+  allowsAuthority: (algorithm: string) => boolean;
 }
 
 function fingerprintOf(key: Buffer): string {
@@ -50,6 +43,9 @@ export function parseFingerprint(text: string): string {
 export class HostKeyCheck {
   readonly #rules: HostKeyRules;
   #pinned: Buffer | undefined;
+  /** The key that a CA vouches for. */
+  #certified: Buffer | undefined;
+  #showedUnlistedKey = false;
   readonly #typesWithOtherFingerprint = new Set<string>();
   /** Set while a given fingerprint has matched none of the keys seen. It may belong to a key of another type. */
   fingerprintMismatch: WinnodeError | undefined;
@@ -61,14 +57,40 @@ export class HostKeyCheck {
   /** A server has a key of each type and shows the first that we ask for, so known types go first. */
   get algorithms(): ServerHostKeyAlgorithm[] {
     const { keys, portlessKeys } = this.#rules.knownHosts;
-    const listed = (keys.length > 0 ? keys : portlessKeys)
-      .filter(({ revoked }) => !revoked)
-      .map(({ key }) => key);
-    const knownTypes = (this.#pinned ? [this.#pinned] : listed).map(keyTypeOf);
+    const listed = (keys.length > 0 ? keys : portlessKeys).map(({ key }) => key);
+    const only = this.#pinned ?? this.#certified;
+    const knownTypes = (only ? [only] : listed).map(keyTypeOf);
     const rank = (algorithm: string): number => (knownTypes.includes(keyTypeFor(algorithm)) ? 0 : 1);
-    return allAlgorithms
+    return this.#rules.algorithms
       .filter((algorithm) => !this.#typesWithOtherFingerprint.has(keyTypeFor(algorithm)))
       .sort((first, second) => rank(first) - rank(second));
+  }
+
+  /** Asking for a certificate costs a connection, so a key that known_hosts lists is tried first. */
+  get needsCertificate(): boolean {
+    const { policy, fingerprint, knownHosts } = this.#rules;
+    if (this.#pinned ?? this.#certified ?? fingerprint ?? policy === 'off') return false;
+    const listed = knownHosts.keys.length + knownHosts.portlessKeys.length;
+    return knownHosts.authorities.length > 0 && (listed === 0 || this.#showedUnlistedKey);
+  }
+
+  /** Why the certificate is refused, if it is. Text in its place says why the server gave none. */
+  judgeCertificate(certificate: Certificate | string): WinnodeError | undefined {
+    const { label, knownHosts } = this.#rules;
+    const parts =
+      typeof certificate === 'string' ? [] : [certificate.authority, certificate.key, certificate.blob];
+    const revoked = knownHosts.revoked.find((entry) => parts.some((part) => part.equals(entry.key)));
+    if (revoked) {
+      return connectError(
+        'HOST_KEY_REVOKED',
+        `The certificate of ${label} is revoked at ${placeOf(revoked)}.`,
+      );
+    }
+    if (typeof certificate === 'string') return this.#withoutCertificate(certificate);
+    const flaw = this.#flawOf(certificate);
+    if (flaw) return this.#withoutCertificate(`has a certificate that ${flaw}`);
+    this.#certified = certificate.key;
+    return undefined;
   }
 
   /** Why the key is refused, if it is. */
@@ -79,7 +101,7 @@ export class HostKeyCheck {
       if (this.#pinned.equals(key)) return undefined;
       return connectError('HOST_KEY_CHANGED', `${subject} has changed since the first login of this run.`);
     }
-    const revoked = this.#entriesFor(key).find((entry) => entry.revoked);
+    const revoked = knownHosts.revoked.find((entry) => entry.key.equals(key));
     if (revoked) return connectError('HOST_KEY_REVOKED', `${subject} is revoked at ${placeOf(revoked)}.`);
     if (fingerprint !== undefined) {
       if (fingerprint === fingerprintOf(key)) return undefined;
@@ -93,7 +115,12 @@ export class HostKeyCheck {
       ));
     }
     if (policy === 'off' || knownHosts.keys.some((entry) => entry.key.equals(key))) return undefined;
-    const other = knownHosts.keys.find((entry) => !entry.revoked);
+    if (this.#certified?.equals(key)) return undefined;
+    if (knownHosts.authorities.length > 0 && this.#entriesFor(key).length === 0) {
+      this.#showedUnlistedKey = true;
+      return this.#withoutCertificate('shows another key than the one in its certificate');
+    }
+    const [other] = knownHosts.keys;
     if (other) {
       const removal = `ssh-keygen -R "${knownHosts.name}" -f "${other.path}"`;
       return connectError('HOST_KEY_CHANGED', `${subject} has changed from the one at ${placeOf(other)}.`, {
@@ -112,6 +139,7 @@ export class HostKeyCheck {
     this.fingerprintMismatch = undefined;
     this.#typesWithOtherFingerprint.clear();
     const { label, policy, fingerprint, knownHosts } = this.#rules;
+    if (this.#certified) return;
     if (policy !== 'accept-new' || fingerprint !== undefined || this.#entriesFor(key).length > 0) return;
     try {
       const path = knownHosts.add(key);
@@ -121,6 +149,36 @@ export class HostKeyCheck {
         `Cannot record the host key of ${label}, so the next run cannot check it: ${messageOf(error)}`,
       );
     }
+  }
+
+  #flawOf(certificate: Certificate): string | undefined {
+    const { knownHosts, allowsAuthority } = this.#rules;
+    const { authority, signature, hasCriticalOptions } = certificate;
+    if (!knownHosts.authorities.some(({ key }) => key.equals(authority))) {
+      return `is from another CA, ${fingerprintOf(authority)}`;
+    }
+    if (!allowsAuthority(signature.algorithm)) {
+      return `is signed with ${printable(signature.algorithm)}, which CASignatureAlgorithms leaves out`;
+    }
+    if (!isSignedByItsAuthority(certificate)) return 'has a signature that winnode cannot verify';
+    if (hasCriticalOptions) return 'has a critical option';
+    const name = knownHosts.principal;
+    return flawOf(certificate, { kind: 'host', name, matches: (pattern) => matchesWildcard(pattern, name) });
+  }
+
+  /** A bare key is never trusted on first use where a CA is meant to vouch for it. */
+  #withoutCertificate(problem: string): WinnodeError {
+    const { label, knownHosts } = this.#rules;
+    const [other] = knownHosts.keys;
+    const [place] = knownHosts.authorities.map(placeOf);
+    const changed = other ? ` Its key has also changed from the one at ${placeOf(other)}.` : '';
+    return connectError(
+      other ? 'HOST_KEY_CHANGED' : 'HOST_KEY_UNKNOWN',
+      `The CA at ${place} is meant to vouch for ${label}, which ${problem}.${changed}`,
+      {
+        hint: "Give its sshd a HostCertificate from that CA, or compare the machine's fingerprint and pass --host-key.",
+      },
+    );
   }
 
   #entriesFor(key: Buffer): KnownKey[] {

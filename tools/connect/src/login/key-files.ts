@@ -3,10 +3,8 @@ import { coreError, labelOf, readText, type TextSource } from '@winnode/core';
 import type { ParsedKey } from 'ssh2';
 import { connectError } from '../errors.js';
 import type { ConnectOptions } from '../options.js';
-import { wordsOf } from '../resolve/config-file.js';
 import type { HostSettings } from '../resolve/host-settings.js';
 import { homeFolder, loadOnce, readOptionalText, toTextSource } from '../resolve/local-files.js';
-import { expandPath } from '../resolve/tokens.js';
 import { isLocked, parsePrivateKey, publicKeyOf } from './private-key.js';
 
 export interface KeyFile {
@@ -20,7 +18,7 @@ const defaultNames = ['id_ed25519', 'id_ecdsa', 'id_rsa'];
 
 export function keyFilesOf(settings: HostSettings, options: ConnectOptions): KeyFile[] {
   const given = [options.identity ?? []].flat().map((source) => toTextSource(source, options));
-  const configured = settings.all('identityfile').map((directive) => wordsOf(directive)[0] ?? '');
+  const configured = settings.all('identityfile');
   if (given.length + configured.length === 0) {
     return defaultNames.map((name) => ({
       source: { path: join(homeFolder(options), '.ssh', name) },
@@ -28,11 +26,14 @@ export function keyFilesOf(settings: HostSettings, options: ConnectOptions): Key
     }));
   }
   const paths = configured
-    .filter((path) => path !== 'none')
-    .map((path) => expandPath('IdentityFile', path, settings.endpoint, options));
+    .filter((directive) => settings.wordOf(directive) !== 'none')
+    .map((directive) => settings.expand(directive, settings.wordOf(directive)));
+  // As in OpenSSH, naming a certificate names the key beside it.
+  const keyOf = (source: TextSource): TextSource =>
+    'path' in source ? { path: source.path.replace(/-cert\.pub$/, '') } : source;
   return [
-    ...given.map((source): KeyFile => ({ source, origin: 'option' })),
-    ...paths.map((path): KeyFile => ({ source: { path }, origin: 'config' })),
+    ...given.map((source): KeyFile => ({ source: keyOf(source), origin: 'option' })),
+    ...paths.map((path): KeyFile => ({ source: keyOf({ path }), origin: 'config' })),
   ];
 }
 

@@ -3,18 +3,19 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { decodeText, readText, type TextSource } from '@winnode/core';
 import { matchesPatterns } from '../resolve/patterns.js';
-import { readSshString } from './ssh-wire.js';
+import { keyTypeOf } from './ssh-wire.js';
 
 export interface KnownHost {
   name: string;
   port: number;
   /** Whether a new entry hides the name. */
   hashed: boolean;
+  warn: (message: string) => void;
 }
 
 export interface KnownKey {
   key: Buffer;
-  revoked: boolean;
+  marker: string | undefined;
   /** The file, unless it was given in memory. */
   path: string | undefined;
   line: number;
@@ -22,10 +23,6 @@ export interface KnownKey {
 
 const what = 'The known_hosts file';
 const maxBytes = 32 * 1024 * 1024;
-
-export function keyTypeOf(key: Buffer): string {
-  return readSshString(key).value.toString();
-}
 
 function hashName(name: string, salt: Buffer): string {
   return `|1|${salt.toString('base64')}|${createHmac('sha1', salt).update(name).digest('base64')}`;
@@ -37,15 +34,19 @@ function namesHost(field: string, name: string): boolean {
   return matchesPatterns(field.toLowerCase().split(','), name);
 }
 
-/** Like OpenSSH, it passes over lines that it cannot read. */
-export function findKnownKeys(text: string, name: string, path?: string): KnownKey[] {
+/** Like OpenSSH, it passes over lines that it cannot read. `warn` hears of those that name the host. */
+function findKnownKeys(text: string, name: string, path?: string, warn?: KnownHost['warn']): KnownKey[] {
   return text.split('\n').flatMap((line, index) => {
     const fields = line.trim().split(/\s+/);
     const marker = fields[0]?.startsWith('@') ? fields.shift() : undefined;
     const [names = '', type, base64 = ''] = fields;
-    if (names.startsWith('#') || (marker && marker !== '@revoked') || !namesHost(names, name)) return [];
+    if (names.startsWith('#') || !namesHost(names, name)) return [];
     const key = Buffer.from(base64, 'base64');
-    return keyTypeOf(key) === type ? [{ key, revoked: marker === '@revoked', path, line: index + 1 }] : [];
+    const hasMarker = [undefined, '@revoked', '@cert-authority'].includes(marker);
+    if (hasMarker && keyTypeOf(key) === type) return [{ key, marker, path, line: index + 1 }];
+    const flaw = hasMarker ? 'a key that cannot be read' : 'a marker other than @cert-authority or @revoked';
+    warn?.(`${path ?? 'known_hosts'}, line ${index + 1}, has ${flaw}, so it is not used.`);
+    return [];
   });
 }
 
@@ -61,15 +62,20 @@ function encodeLike(existing: Buffer, text: string): Buffer {
 export class KnownHosts {
   /** The host as known_hosts spells it. */
   readonly name: string;
+  /** The name that its certificate must have. */
+  readonly principal: string;
   readonly keys: KnownKey[] = [];
   /** Keys listed without the port. OpenSSH accepts one that matches, and holds none against the host. */
   readonly portlessKeys: KnownKey[] = [];
-  readonly #hashed: boolean;
+  readonly authorities: KnownKey[] = [];
+  readonly revoked: KnownKey[] = [];
+  readonly #host: KnownHost;
   readonly #writablePath: string | undefined;
 
-  private constructor({ name, port, hashed }: KnownHost, writable: TextSource | undefined) {
-    this.name = port === 22 ? name : `[${name}]:${port}`;
-    this.#hashed = hashed;
+  private constructor(host: KnownHost, writable: TextSource | undefined) {
+    this.name = host.port === 22 ? host.name : `[${host.name}]:${host.port}`;
+    this.principal = host.name;
+    this.#host = host;
     this.#writablePath = writable && 'path' in writable ? writable.path : undefined;
   }
 
@@ -82,11 +88,18 @@ export class KnownHosts {
     for (const source of [...userFiles, ...systemFiles]) {
       const path = 'path' in source ? source.path : undefined;
       if (path !== undefined && !existsSync(path)) continue;
-      const text = await readText(source, what, maxBytes);
-      knownHosts.keys.push(...findKnownKeys(text, knownHosts.name, path));
-      if (host.port !== 22) knownHosts.portlessKeys.push(...findKnownKeys(text, host.name, path));
+      knownHosts.include(await readText(source, what, maxBytes), path);
     }
     return knownHosts;
+  }
+
+  include(text: string, path: string | undefined): void {
+    for (const name of new Set([this.name, this.principal])) {
+      for (const entry of findKnownKeys(text, name, path, this.#host.warn)) {
+        if (entry.marker) (entry.marker === '@revoked' ? this.revoked : this.authorities).push(entry);
+        else (name === this.name ? this.keys : this.portlessKeys).push(entry);
+      }
+    }
   }
 
   /**
@@ -100,7 +113,7 @@ export class KnownHosts {
     const existing = existsSync(path) ? readFileSync(path) : Buffer.alloc(0);
     const text = decodeText(existing, `${what} ${path}`);
     if (findKnownKeys(text, this.name).some((known) => known.key.equals(key))) return undefined;
-    const name = this.#hashed ? hashName(this.name, randomBytes(20)) : this.name;
+    const name = this.#host.hashed ? hashName(this.name, randomBytes(20)) : this.name;
     const separator = text === '' || text.endsWith('\n') ? '' : '\n';
     appendFileSync(
       path,

@@ -15,7 +15,8 @@ import { connectError } from '../errors.js';
 import { timeoutsOf, type ConnectOptions } from '../options.js';
 import type { Hop } from '../resolve/route.js';
 import { formatAddress } from '../resolve/target.js';
-import { bastionDialer, directDialer, reach } from './dial.js';
+import { scanCertificate } from './certificate-scan.js';
+import { bastionDialer, closedEarly, directDialer, reach } from './dial.js';
 import { AttemptFailure } from './failure.js';
 import { ProxyCommandStream } from './proxy-command.js';
 import { Session } from './session.js';
@@ -73,12 +74,14 @@ export class LoginLoop {
       const hop = this.#hops[this.#sessions.length];
       if (!hop) return this.#sessions;
       const typesLeft = hop.hostKey.algorithms.length;
+      const neededCertificate = hop.hostKey.needsCertificate;
       try {
         await this.#logIn(hop, signal);
       } catch (failure) {
         throwIfAborted(signal);
         const { length } = hop.hostKey.algorithms;
         if (length > 0 && length < typesLeft) continue;
+        if (hop.hostKey.needsCertificate && !neededCertificate) continue;
         await this.#consider(failure, signal).catch((error: unknown) => {
           throw new AbortError(toWinnodeError(error));
         });
@@ -130,6 +133,8 @@ export class LoginLoop {
       withDeadline(
         { timeoutMs: attemptTimeoutMs, what: 'The login', signal: outerSignal },
         async (signal) => {
+          if (hop.hostKey.needsCertificate) await this.#checkCertificate(hop, signal);
+          await hop.credentials.readCertificates();
           const session = new Session(hop, await this.#open(hop, signal));
           await session.logIn({ signal, silenceTimeoutMs, logger, loginGate });
           this.#sessions.push(session);
@@ -148,6 +153,31 @@ export class LoginLoop {
       return { login: started };
     });
     return login;
+  }
+
+  /** Hosts share what a bastion showed, as sshd charges for each connection that ends without a login. */
+  async #checkCertificate(hop: Hop, signal: AbortSignal): Promise<void> {
+    const cache = hop.isBastion ? this.#options.keyCache : undefined;
+    const name = `certificate of ${hop.label}`;
+    const shared = cache?.get(name) as ReturnType<typeof scanCertificate> | undefined;
+    const seen =
+      shared &&
+      (await raceAbort(
+        shared.catch(() => undefined),
+        signal,
+      ));
+    if (seen && !hop.hostKey.judgeCertificate(seen)) return;
+    const scan = this.#open(hop, signal).then((stream) =>
+      scanCertificate(stream, signal)
+        .catch(() => {
+          throwIfAborted(signal);
+          throw (stream instanceof ProxyCommandStream && stream.failure(hop.label)) || closedEarly(hop.label);
+        })
+        .finally(() => stream.destroy()),
+    );
+    cache?.set(name, scan);
+    const refusal = hop.hostKey.judgeCertificate(await scan);
+    if (refusal) throw new AttemptFailure(refusal, 'never');
   }
 
   async #open(hop: Hop, signal: AbortSignal): Promise<Duplex> {

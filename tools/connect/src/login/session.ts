@@ -3,7 +3,9 @@ import { abortError, formatDuration, type Logger } from '@winnode/core';
 import ssh2, { type Client, type ClientErrorExtensions, type NextAuthHandler } from 'ssh2';
 import { connectError } from '../errors.js';
 import type { Hop } from '../resolve/route.js';
+import { algorithmsOf, reviewAlgorithms } from './algorithms.js';
 import { Authentication } from './authentication.js';
+import { allowCertificates } from './certificate-login.js';
 import { closedEarly } from './dial.js';
 import { AttemptFailure, quoteWords } from './failure.js';
 import type { LoginGate } from './gate.js';
@@ -55,7 +57,7 @@ export class Session {
   }
 
   logIn({ signal, silenceTimeoutMs, logger, loginGate }: LoginOptions): Promise<void> {
-    const { hostKey, credentials, user } = this.#hop;
+    const { hostKey, credentials, settings, user } = this.#hop;
     const authentication = new Authentication(this.#hop);
     const keepaliveInterval = silenceTimeoutMs / keepalivesBeforeDrop;
     let shownKey: Buffer | undefined;
@@ -73,21 +75,24 @@ export class Session {
       signal.addEventListener('abort', onAbort, { once: true });
       void this.ended.then((reason) => fail(this.#explain(reason, authentication, firstWords ?? '')));
       this.client.once('change password', () => fail(authentication.refusal()));
-      this.client.once('handshake', () => shownKey && hostKey.accept(shownKey, logger));
+      this.client.once('handshake', (negotiated) => {
+        if (shownKey) hostKey.accept(shownKey, logger);
+        reviewAlgorithms(settings, negotiated);
+        if (credentials.keys.some(({ certificate }) => certificate)) allowCertificates(this.client);
+      });
       this.client.once('ready', () => {
         signal.removeEventListener('abort', onAbort);
         credentials.proven = true;
         this.#watchForSilence(keepaliveInterval);
         resolve();
       });
-      // ssh2's default order of ciphers is kept: AES-GCM first, unless the processor lacks AES.
       this.client.connect({
         sock: this.stream,
         username: user,
         readyTimeout: 0,
         keepaliveInterval,
         keepaliveCountMax: Number.MAX_SAFE_INTEGER,
-        algorithms: { serverHostKey: hostKey.algorithms },
+        algorithms: { ...algorithmsOf(settings), serverHostKey: hostKey.algorithms },
         hostVerifier: (key: Buffer): boolean => {
           const refusal = hostKey.judge(key);
           if (refusal) fail(new AttemptFailure(refusal, 'never'));

@@ -4,22 +4,29 @@ import { labelOf, readText } from '@winnode/core';
 import { connectError } from '../errors.js';
 import type { ConnectOptions } from '../options.js';
 import { expandHome, homeFolder, readOptionalText, systemSshFolder, toTextSource } from './local-files.js';
-import { matchesWildcard } from './patterns.js';
+import { matchesGlob } from './patterns.js';
 
 export interface Directive {
   /** In lower case. */
   keyword: string;
+  /** The keyword as written. */
+  name: string;
   /** All that follows the keyword, as written. */
   text: string;
   /** The file and line, to start a sentence. */
   where: string;
-  /** For Include, the directives of each file that it names. */
-  included?: Directive[][];
+  isSystem: boolean;
+  /** For Include, whose paths may hold a target's tokens. It gives the directives of each file. */
+  include?: (paths: readonly string[]) => Promise<Directive[][]>;
 }
 
 const what = 'The SSH config';
+const formerKeywords = new Map([
+  ['identityfile2', 'identityfile'],
+  ['pubkeyacceptedkeytypes', 'pubkeyacceptedalgorithms'],
+]);
 const maxIncludeDepth = 16;
-const maxIncludedFiles = 2000;
+const maxIncludedFiles = 20_000;
 
 /** Splits as OpenSSH does. A backslash escapes only a quote, a space or itself, so `DOMAIN\user` survives. */
 export function wordsOf({ text, where }: Directive): string[] {
@@ -50,13 +57,13 @@ export function wordsOf({ text, where }: Directive): string[] {
 }
 
 async function expandWildcards(path: string): Promise<string[]> {
-  if (!/[*?]/.test(path)) return [path];
+  if (!/[*?[]/.test(path)) return [path];
   const pattern = basename(path);
   const paths: string[] = [];
   for (const folder of await expandWildcards(dirname(path))) {
     const names = await readdir(folder).catch(() => []);
     const visible = names.filter((name) => pattern.startsWith('.') || !name.startsWith('.'));
-    paths.push(...visible.filter((name) => matchesWildcard(pattern, name)).map((name) => join(folder, name)));
+    paths.push(...visible.filter((name) => matchesGlob(pattern, name)).map((name) => join(folder, name)));
   }
   return paths.sort();
 }
@@ -64,6 +71,8 @@ async function expandWildcards(path: string): Promise<string[]> {
 /** Each file's directives, in the order in which OpenSSH reads the files. */
 export async function readSshConfig(options: ConnectOptions): Promise<Directive[][]> {
   let includedFiles = 0;
+  // Each hop and each reading comes by the same Include lines, and knows a line by its identity.
+  const parsed = new Map<string, Directive[]>();
 
   async function parse(content: string, label: string, folder: string, depth: number): Promise<Directive[]> {
     const directives: Directive[] = [];
@@ -71,20 +80,29 @@ export async function readSshConfig(options: ConnectOptions): Promise<Directive[
       const [, keyword, text = ''] = /^([^\s=#]+)\s*=?\s*(.*)$/s.exec(line.trim()) ?? [];
       if (keyword === undefined) continue;
       const directive: Directive = {
-        keyword: keyword.toLowerCase(),
+        keyword: formerKeywords.get(keyword.toLowerCase()) ?? keyword.toLowerCase(),
+        name: keyword,
         text,
         where: `${label}, line ${index + 1},`,
+        isSystem: folder === systemSshFolder(),
       };
-      if (directive.keyword === 'include') directive.included = await include(directive, folder, depth + 1);
+      if (directive.keyword === 'include')
+        directive.include = (paths) => include(directive, paths, folder, depth + 1);
       directives.push(directive);
     }
     return directives;
   }
 
-  async function include(directive: Directive, folder: string, depth: number): Promise<Directive[][]> {
+  async function include(
+    directive: Directive,
+    words: readonly string[],
+    folder: string,
+    depth: number,
+  ): Promise<Directive[][]> {
     const files: Directive[][] = [];
-    for (const word of wordsOf(directive)) {
+    for (const word of words) {
       for (const path of await expandWildcards(resolve(folder, expandHome(word, options)))) {
+        const key = `${depth} ${path}`;
         if (depth > maxIncludeDepth || ++includedFiles > maxIncludedFiles) {
           const limits = `${maxIncludeDepth} levels or ${maxIncludedFiles} files`;
           throw connectError(
@@ -92,14 +110,16 @@ export async function readSshConfig(options: ConnectOptions): Promise<Directive[
             `${directive.where} takes Include past the limit of ${limits}.`,
           );
         }
-        files.push(await readOptional(path, folder, depth));
+        const file = parsed.get(key) ?? (await readOptional(path, folder, depth));
+        parsed.set(key, file);
+        files.push(file);
       }
     }
     return files;
   }
 
   async function readOptional(path: string, folder: string, depth: number): Promise<Directive[]> {
-    return parse((await readOptionalText(path, what)) ?? '', `${what} ${path}`, folder, depth);
+    return parse((await readOptionalText(path, what, options)) ?? '', `${what} ${path}`, folder, depth);
   }
 
   const userFolder = join(homeFolder(options), '.ssh');

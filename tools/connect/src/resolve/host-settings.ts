@@ -1,54 +1,66 @@
-import { exec } from 'node:child_process';
 import { connectError } from '../errors.js';
+import type { ConnectOptions } from '../options.js';
+import { canonicalName } from './canonical-name.js';
 import { wordsOf, type Directive } from './config-file.js';
-import { localUser } from './local-files.js';
+import { expandHome, homeFolder, localUser, warnOnce } from './local-files.js';
+import { criteriaOf, holds } from './match.js';
 import { matchesPatterns } from './patterns.js';
 import { isHostName, isPort, type Target } from './target.js';
-import { expandCommand, expandTokens, type TokenValues } from './tokens.js';
+import { allTokens, expandTokens, unknownToken, type Connection, type Tokens } from './tokens.js';
 
-const matchExecTimeoutMs = 10_000;
-
-function succeeds(command: string): Promise<boolean> {
-  return new Promise((resolve) => {
-    exec(command, { timeout: matchExecTimeoutMs, windowsHide: true }, (error) =>
-      resolve(!error),
-    ).stdin?.end();
-  });
+interface Subject extends Target {
+  /** Bastions that are given in place of the config's. */
+  jump: string | undefined;
+  isBastion: boolean;
 }
 
 /** What the SSH config says about one target. For each keyword, the first line that applies wins. */
 export class HostSettings {
-  readonly #target: Target;
+  readonly #subject: Subject;
+  readonly #options: ConnectOptions;
   readonly #applied = new Set<Directive>();
   #wantsFinalPass = false;
-  #inFinalPass = false;
+  /** Set for the second reading, in which the name no longer changes. */
+  #finalName: string | undefined;
 
-  private constructor(target: Target) {
-    this.#target = target;
+  private constructor(subject: Subject, options: ConnectOptions) {
+    this.#subject = subject;
+    this.#options = options;
   }
 
-  static async of(target: Target, files: readonly Directive[][]): Promise<HostSettings> {
-    const settings = new HostSettings(target);
+  static async of(
+    subject: Subject,
+    files: readonly Directive[][],
+    options: ConnectOptions,
+  ): Promise<HostSettings> {
+    const settings = new HostSettings(subject, options);
     for (const file of files) await settings.#apply(file);
-    // "Match final" asks for a second reading, with the host name now fixed.
-    settings.#inFinalPass = true;
+    settings.#finalName = await settings.#canonicalize();
     if (settings.#wantsFinalPass) for (const file of files) await settings.#apply(file);
     return settings;
   }
 
+  /** With no keyword, every line that applies. */
   all(...keywords: string[]): Directive[] {
-    return [...this.#applied].filter(({ keyword }) => keywords.includes(keyword));
+    return [...this.#applied].filter(({ keyword }) => keywords.length === 0 || keywords.includes(keyword));
   }
 
-  words(keyword: string): string[] | undefined {
+  /** The line that sets the keyword, if its value matches. */
+  find(keyword: string, value = /^/): Directive | undefined {
     const [directive] = this.all(keyword);
-    return directive && wordsOf(directive);
+    return directive && value.test(this.wordOf(directive).toLowerCase()) ? directive : undefined;
+  }
+
+  wordOf(directive: Directive): string {
+    const [word = '', ...more] = wordsOf(directive);
+    if (more.length > 0) this.warn(directive, `has more after "${word}". Put a value with spaces in quotes`);
+    return word;
   }
 
   word(keyword: string, isValid: (word: string) => boolean = () => true): string | undefined {
     const [directive] = this.all(keyword);
     if (!directive) return undefined;
-    const [word = ''] = wordsOf(directive);
+    const word = this.wordOf(directive);
     if (isValid(word)) return word;
     throw connectError('BAD_SSH_CONFIG', `${directive.where} has "${word}", which is no valid ${keyword}.`);
   }
@@ -62,54 +74,140 @@ export class HostSettings {
     return this.choice(keyword, { yes: true, true: true, no: false, false: false });
   }
 
-  get endpoint(): TokenValues {
-    const { user, host, port } = this.#target;
-    const expand = (name: string): string => expandTokens('HostName', name, { h: host });
-    const hostname = this.word('hostname', (name) => isHostName(expand(name)));
-    return {
+  /** Whether a list of algorithms has this one. A list that starts with +, ^ or - changes the defaults. */
+  allows(keyword: string, algorithm: string, isDefault = true): boolean {
+    const [, sign, list] = /^([+^-]?)(.+)/.exec(this.word(keyword) ?? '') ?? [];
+    if (list === undefined) return isDefault;
+    const isListed = matchesPatterns(list.split(','), algorithm);
+    return sign === '-' ? isDefault && !isListed : isListed || (sign !== '' && isDefault);
+  }
+
+  warn({ where }: Directive, problem: string): void {
+    warnOnce(this.#options, `${where} ${problem}.`);
+  }
+
+  /** With its ~, tokens and variables filled in. */
+  expand(directive: Directive, word: string, tokens = this.tokens): string {
+    const expanded = expandTokens(directive, word, tokens, (name) => {
+      if (process.env[name] === undefined)
+        this.warn(directive, `uses the variable ${name}, which is not set`);
+      return process.env[name] ?? '';
+    });
+    return expandHome(expanded, this.#options);
+  }
+
+  /** The files of the first line with this keyword. */
+  paths(keyword: string): string[] | undefined {
+    const [directive] = this.all(keyword);
+    const words = directive && wordsOf(directive).filter((word) => word.toLowerCase() !== 'none');
+    return words?.map((word) => this.expand(directive as Directive, word));
+  }
+
+  /** The ProxyJump or ProxyCommand that counts. */
+  get proxy(): Directive | undefined {
+    const [directive] = this.#subject.jump === undefined ? this.all('proxyjump', 'proxycommand') : [];
+    return directive && /^none\s*(?:#|$)/i.test(directive.text) ? undefined : directive;
+  }
+
+  /** As for `ssh -J`, with any tokens still in it. */
+  get bastions(): string | undefined {
+    const { proxy } = this;
+    const list = proxy?.keyword === 'proxyjump' ? this.wordOf(proxy) : this.#subject.jump;
+    return list?.toLowerCase() === 'none' ? undefined : list;
+  }
+
+  get endpoint(): Connection {
+    const { user, host, port } = this.#subject;
+    const [naming] = this.all('hostname');
+    const expand = (name: string): string => (naming ? expandTokens(naming, name, { h: host }) : name);
+    const hostname = expand(this.word('hostname', (name) => isHostName(expand(name))) ?? host);
+    const withoutUser = {
       alias: host,
-      hostname: (hostname === undefined ? host : expand(hostname)).toLowerCase(),
-      user: user ?? this.word('user') ?? localUser(),
+      keyAlias: this.word('hostkeyalias')?.toLowerCase() ?? host,
+      hostname: this.#finalName ?? hostname.toLowerCase(),
       port: port ?? Number(this.word('port', isPort) ?? 22),
+      jumpHost: (this.bastions ?? '').replace(/^.*(?:[,@]|\/\/)|:\d+$/g, '').replace(/[[\]]/g, ''),
+      user: '',
     };
+    return { ...withoutUser, user: user ?? this.#configuredUser(withoutUser) };
+  }
+
+  get tokens(): Tokens {
+    return allTokens(this.endpoint, homeFolder(this.#options));
+  }
+
+  #configuredUser(connection: Connection): string {
+    const [directive] = this.all('user');
+    if (!directive) return localUser();
+    const word = this.wordOf(directive);
+    const tokens = { ...allTokens(connection, homeFolder(this.#options)), r: undefined, C: undefined };
+    // User has had tokens only since OpenSSH 10, and gateways take names such as ann%domain.
+    if (!unknownToken(word, tokens) && !/%[a-z]{2}/i.test(word.replaceAll('%%', ''))) {
+      return this.expand(directive, word, tokens);
+    }
+    this.warn(directive, 'has a % that is taken as part of the name. OpenSSH 10 needs %% there');
+    return word;
+  }
+
+  async #canonicalize(): Promise<string> {
+    const { hostname } = this.endpoint;
+    const directive = this.find('canonicalizehostname', /^(?:yes|true|always)$/);
+    if (!directive) return hostname;
+    this.#wantsFinalPass = true;
+    if ((this.proxy ?? this.bastions) && !this.find('canonicalizehostname', /always/)) return hostname;
+    const name = await canonicalName(hostname, {
+      domains: this.all('canonicaldomains')
+        .slice(0, 1)
+        .flatMap(wordsOf)
+        .filter((word) => word !== 'none'),
+      maxDots: Number(this.word('canonicalizemaxdots') ?? 1),
+      lookup: this.#options.lookup,
+    });
+    if (name === undefined && this.find('canonicalizefallbacklocal', /^(?:no|false)$/)) {
+      this.warn(directive, `finds ${hostname} in none of CanonicalDomains, so that name is used as it is`);
+    }
+    return name ?? hostname;
   }
 
   async #apply(file: readonly Directive[]): Promise<void> {
     let active = true;
     for (const directive of file) {
-      if (directive.keyword === 'host') {
-        const name = this.#inFinalPass ? this.endpoint.hostname : this.#target.host;
-        active = matchesPatterns(wordsOf(directive), name);
-      } else if (directive.keyword === 'match') {
-        active = await this.#matches(wordsOf(directive));
-      } else if (active && !(this.#inFinalPass && directive.keyword === 'hostname')) {
-        this.#applied.add(directive);
-        for (const included of directive.included ?? []) await this.#apply(included);
-      }
+      const { keyword } = directive;
+      if (keyword === 'host')
+        active = matchesPatterns(wordsOf(directive), this.#finalName ?? this.#subject.host);
+      else if (keyword === 'match') active = await this.#matches(directive);
+      else if (active && directive.include) {
+        const { tokens } = this;
+        const paths = wordsOf(directive).map((word) =>
+          unknownToken(word, tokens) ? word : this.expand(directive, word, tokens),
+        );
+        for (const included of await directive.include(paths)) await this.#apply(included);
+      } else if (active) this.#applied.add(directive);
     }
   }
 
-  async #matches(words: string[]): Promise<boolean> {
-    for (let word = words.shift(); word !== undefined; word = words.shift()) {
-      const [, negation, name = '', joined] = /^(!?)([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
-      const holds = await this.#holds(name.toLowerCase(), () => joined ?? words.shift() ?? '');
-      if (holds === undefined || holds === Boolean(negation)) return false;
+  async #matches(directive: Directive): Promise<boolean> {
+    const criteria = criteriaOf(directive);
+    // "Match final" asks for a second reading, whether or not the rest of its line holds.
+    this.#wantsFinalPass ||= criteria.some(({ name, negated }) => name === 'final' && !negated);
+    const { endpoint, tokens } = this;
+    const facts = {
+      connection: endpoint,
+      tokens: { ...tokens, k: this.word('hostkeyalias') ?? endpoint.hostname },
+      tag: this.word('tag') ?? '',
+      isBastion: this.#subject.isBastion,
+      isFinalPass: this.#finalName !== undefined,
+    };
+    for (const criterion of criteria) {
+      const result = await holds(directive, criterion, facts);
+      if (result === undefined) {
+        this.warn(
+          directive,
+          `has Match ${criterion.name}, which winnode cannot judge, so its block is not used`,
+        );
+      }
+      if (result === undefined || result === criterion.negated) return false;
     }
     return true;
-  }
-
-  /** Undefined for a criterion that winnode cannot judge. */
-  async #holds(criterion: string, argument: () => string): Promise<boolean | undefined> {
-    if (criterion === 'all') return true;
-    if (criterion === 'final') this.#wantsFinalPass = true;
-    if (criterion === 'final' || criterion === 'canonical') return this.#inFinalPass;
-    const { alias, hostname, user } = this.endpoint;
-    if (criterion === 'exec') return succeeds(expandCommand('Match exec', argument(), this.endpoint));
-    if (criterion === 'host') return matchesPatterns(argument().toLowerCase().split(','), hostname);
-    if (criterion === 'originalhost')
-      return matchesPatterns(argument().toLowerCase().split(','), alias.toLowerCase());
-    if (criterion === 'user') return matchesPatterns(argument().split(','), user);
-    if (criterion === 'localuser') return matchesPatterns(argument().split(','), localUser());
-    return undefined;
   }
 }

@@ -1,6 +1,13 @@
 import { homedir, userInfo } from 'node:os';
 import { join } from 'node:path';
-import { isWinnodeError, readText, toWinnodeError, type TextSource } from '@winnode/core';
+import {
+  isWinnodeError,
+  readText,
+  systemCodeOf,
+  toWinnodeError,
+  type Logger,
+  type TextSource,
+} from '@winnode/core';
 import { restate } from '../errors.js';
 import type { ConnectOptions, FileSource } from '../options.js';
 
@@ -24,20 +31,43 @@ export function localUser(): string {
 }
 
 export function expandHome(path: string, options: ConnectOptions): string {
-  return /^~(?:$|[\\/])/.test(path) ? join(homeFolder(options), path.slice(1)) : path;
+  const [tilde, user] = /^~([^\\/]*)/.exec(path) ?? [];
+  if (tilde === undefined) return path;
+  if (user === '' || user === localUser()) return join(homeFolder(options), path.slice(tilde.length));
+  warnOnce(options, `winnode cannot look up the home folder in ${path}. Write the path in full.`);
+  return path;
 }
 
 export function toTextSource(source: FileSource, options: ConnectOptions): TextSource {
   return typeof source === 'string' ? { path: expandHome(source, options) } : source;
 }
 
+const warningsGiven = new WeakMap<Logger, Set<string>>();
+
+/** Every host of a run reads the same files, and would repeat the same words. */
+export function warnOnce({ logger }: ConnectOptions, message: string): void {
+  if (!logger) return;
+  const given = warningsGiven.get(logger) ?? new Set<string>();
+  if (!given.has(message)) logger.warn(message);
+  warningsGiven.set(logger, given.add(message));
+}
+
+export function isMissing(error: unknown): boolean {
+  return ['ENOENT', 'ENOTDIR', 'EISDIR'].includes(systemCodeOf((error as Error).cause) ?? '');
+}
+
 /** For the files that OpenSSH also passes over when it cannot read them. */
-export async function readOptionalText(path: string, what: string): Promise<string | undefined> {
+export async function readOptionalText(
+  path: string,
+  what: string,
+  options: ConnectOptions = {},
+): Promise<string | undefined> {
   try {
     return await readText({ path }, what);
   } catch (error) {
-    if (isWinnodeError(error, 'INPUT_UNREADABLE')) return undefined;
-    throw error;
+    if (!isWinnodeError(error, 'INPUT_UNREADABLE')) throw error;
+    if (!isMissing(error)) warnOnce(options, `${error.message} It is not used.`);
+    return undefined;
   }
 }
 

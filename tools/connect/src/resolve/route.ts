@@ -1,19 +1,21 @@
-import { join } from 'node:path';
 import { connectError } from '../errors.js';
+import { hostKeyAlgorithmsOf } from '../login/algorithms.js';
 import { Credentials } from '../login/credentials.js';
 import { HostKeyCheck, parseFingerprint } from '../login/host-key.js';
-import { KnownHosts } from '../login/known-hosts.js';
 import type { ConnectOptions, HostKeyPolicy } from '../options.js';
-import { readSshConfig, wordsOf, type Directive } from './config-file.js';
+import { readSshConfig, type Directive } from './config-file.js';
+import { knownHostsOf } from './host-key-files.js';
 import { HostSettings } from './host-settings.js';
-import { homeFolder, systemSshFolder, toTextSource } from './local-files.js';
+import { reviewKeywords } from './keywords.js';
 import { formatAddress, isPort, isUserName, parseTarget, type Endpoint, type Target } from './target.js';
-import { expandCommand, expandPath } from './tokens.js';
+import { expandCommand, expandTokens, proxyTokens } from './tokens.js';
 
-interface ProxyCommand {
+export interface ProxyCommand {
   line: string;
   /** As the config has it, and so the same for all hosts behind one bastion. */
   template: string;
+  /** The same command for another server. Undefined if it does not take its address from tokens. */
+  lineTo: ((hostname: string, port: number) => string) | undefined;
 }
 
 /** One server to log in to: a bastion, or last of all the target. */
@@ -22,6 +24,7 @@ export interface Hop extends Endpoint {
   label: string;
   isBastion: boolean;
   proxyCommand: ProxyCommand | undefined;
+  settings: HostSettings;
   credentials: Credentials;
   hostKey: HostKeyCheck;
 }
@@ -42,7 +45,24 @@ const policyByWord: Readonly<Record<string, HostKeyPolicy>> = {
   off: 'off',
 };
 
-async function stopsTo(target: Target, config: Directive[][], jump?: string, depth = 0): Promise<Stop[]> {
+function proxyCommandOf(directive: Directive, { endpoint }: HostSettings): ProxyCommand {
+  const template = directive.text;
+  const lineTo = (hostname: string, port: number): string =>
+    expandCommand(directive, template, proxyTokens({ ...endpoint, hostname, port }));
+  const takesAnyAddress = template.includes('%h') && template.includes('%p');
+  return {
+    line: lineTo(endpoint.hostname, endpoint.port),
+    template,
+    lineTo: takesAnyAddress ? lineTo : undefined,
+  };
+}
+
+async function stopsTo(
+  target: Target & { jump: string | undefined },
+  config: Directive[][],
+  options: ConnectOptions,
+  depth = 0,
+): Promise<Stop[]> {
   if (depth > maxJumps) {
     throw connectError(
       'BAD_SSH_CONFIG',
@@ -52,44 +72,23 @@ async function stopsTo(target: Target, config: Directive[][], jump?: string, dep
       },
     );
   }
-  const settings = await HostSettings.of(target, config);
-  const [proxy] = settings.all('proxyjump', 'proxycommand');
-  if (jump === undefined && proxy?.keyword === 'proxycommand' && proxy.text.toLowerCase() !== 'none') {
-    const line = expandCommand('ProxyCommand', proxy.text, settings.endpoint);
-    return [{ settings, proxyCommand: { line, template: proxy.text } }];
-  }
-  const bastions = jump ?? (proxy?.keyword === 'proxyjump' ? wordsOf(proxy)[0] : undefined);
-  if (bastions === undefined || bastions.toLowerCase() === 'none') return [{ settings }];
-  // As in OpenSSH, only the first bastion of a list is reached by its own proxy settings.
-  const earlier = bastions.split(',');
-  const last = parseTarget(earlier.pop() ?? '', 'The bastion');
-  const way = await stopsTo(last, config, earlier.length > 0 ? earlier.join(',') : undefined, depth + 1);
-  return [...way, { settings }];
-}
-
-function knownHostsOf(settings: HostSettings, options: ConnectOptions): Promise<KnownHosts> {
-  const { hostname, port } = settings.endpoint;
-  const alias = settings.word('hostkeyalias')?.toLowerCase();
-  const host = {
-    name: alias ?? hostname,
-    port: alias ? 22 : port,
-    hashed: settings.isOn('hashknownhosts') ?? false,
-  };
-  if (options.knownHosts !== undefined)
-    return KnownHosts.read(host, [toTextSource(options.knownHosts, options)], []);
-  const files = (keyword: string, defaults: string[]): { path: string }[] =>
-    (
-      settings.words(keyword)?.map((word) => expandPath(keyword, word, settings.endpoint, options)) ??
-      defaults
-    )
-      .filter((path) => path !== 'none')
-      .map((path) => ({ path }));
-  const userFile = join(homeFolder(options), '.ssh', 'known_hosts');
-  return KnownHosts.read(
-    host,
-    files('userknownhostsfile', [userFile, `${userFile}2`]),
-    files('globalknownhostsfile', [join(systemSshFolder(), 'ssh_known_hosts')]),
+  const settings = await HostSettings.of({ ...target, isBastion: depth > 0 }, config, options);
+  reviewKeywords(settings);
+  const { proxy, bastions } = settings;
+  if (proxy?.keyword === 'proxycommand') return [{ settings, proxyCommand: proxyCommandOf(proxy, settings) }];
+  if (bastions === undefined) return [{ settings }];
+  // An IPv6 address may have a % of its own, before its zone.
+  const hasTokens = proxy && !/\[[\da-f:]+%[^%]/i.test(bastions);
+  const earlier = (
+    hasTokens ? expandTokens(proxy, bastions, proxyTokens(settings.endpoint)) : bastions
+  ).split(',');
+  const last = parseTarget(
+    earlier.pop() ?? '',
+    proxy ? `${proxy.where} is not usable: the bastion` : 'The bastion',
   );
+  // As in OpenSSH, only the first bastion of a list is reached by its own proxy settings.
+  const jump = earlier.length > 0 ? earlier.join(',') : undefined;
+  return [...(await stopsTo({ ...last, jump }, config, options, depth + 1)), { settings }];
 }
 
 async function prepareHop(
@@ -107,12 +106,15 @@ async function prepareHop(
     policy: options.hostKeyPolicy ?? settings.choice('stricthostkeychecking', policyByWord) ?? 'accept-new',
     fingerprint: isBastion || options.hostKey === undefined ? undefined : parseFingerprint(options.hostKey),
     knownHosts: await knownHostsOf(settings, options),
+    algorithms: hostKeyAlgorithmsOf(settings),
+    allowsAuthority: (algorithm) =>
+      settings.allows('casignaturealgorithms', algorithm, algorithm !== 'ssh-rsa'),
   });
   const credentials = await Credentials.load(
     settings,
     isBastion ? { ...options, password: undefined } : options,
   );
-  return { user, hostname, port, label, isBastion, proxyCommand, hostKey, credentials };
+  return { user, hostname, port, label, isBastion, proxyCommand, settings, hostKey, credentials };
 }
 
 export async function resolveRoute(text: string, options: ConnectOptions): Promise<Hop[]> {
@@ -120,7 +122,11 @@ export async function resolveRoute(text: string, options: ConnectOptions): Promi
   if (port !== undefined && !isPort(String(port))) {
     throw connectError('BAD_TARGET', `The port ${port} is not a number from 1 to 65535.`);
   }
-  const stops = await stopsTo({ host, user, port }, await readSshConfig(options), options.jump);
+  const stops = await stopsTo(
+    { host, user, port, jump: options.jump },
+    await readSshConfig(options),
+    options,
+  );
   const shared = { ...options, keyCache: options.keyCache ?? new Map<string, Promise<unknown>>() };
   const hops: Hop[] = [];
   for (const stop of stops) hops.push(await prepareHop(stop, stop !== stops.at(-1), shared));
