@@ -1,14 +1,11 @@
 import { X509Certificate } from 'node:crypto';
-import { createSecureContext } from 'node:tls';
-import { coreError, isMapping, readText, type TextSource } from '@winnode/core';
+import { coreError, isMapping, selectProxy, type TextSource } from '@winnode/core';
+import { isToken, type Credential, type CredentialSource } from './credential.js';
 import { clusterError } from './errors.js';
-import {
-  findEntry,
-  labelOfAll,
-  readKubeconfigFiles,
-  type Credential,
-  type KubeconfigEntry,
-} from './kubeconfig-files.js';
+import type { PluginOptions } from './exec-plugin.js';
+import { findEntry, type KubeconfigEntry } from './kubeconfig-entry.js';
+import { labelOfAll, readKubeconfigFiles, type KubeconfigFile } from './kubeconfig-files.js';
+import { credentialOf, impersonationOf } from './kubeconfig-user.js';
 
 export type ClusterSource =
   /** Undefined means KUBECONFIG, then ~/.kube/config, then the pod's service account. */
@@ -21,24 +18,18 @@ export interface Endpoint {
   insecure?: boolean;
   serverName?: string;
   proxy?: string;
-  headers?: Record<string, string>;
-  /** A function where the credential can change, as a plugin's or a token file's does. */
-  credential: Credential | ((signal: AbortSignal) => Promise<Credential>);
+  headers?: Record<string, string[]>;
+  credential: Credential | CredentialSource;
 }
 
-type Complaint = (problem: string) => Error;
+type Complaint = (field: string, problem: string) => Error;
 
 function checkServer(text: string | undefined, invalid: Complaint): string {
   const url = text ? URL.parse(text.includes('://') ? text : `https://${text}`) : null;
   if (!url || !['https:', 'http:'].includes(url.protocol)) {
-    throw invalid('server must be a URL such as https://api.example.com:6443');
+    throw invalid('server', 'must be a URL such as https://api.example.com:6443');
   }
   return url.origin + url.pathname.replace(/\/+$/, '');
-}
-
-function checkToken(token: string | undefined, invalid: Complaint): string | undefined {
-  if (token !== undefined && !/^[!-~]+$/.test(token)) throw invalid('the token must be one word of ASCII');
-  return token;
 }
 
 function checkCa(ca: string | undefined, invalid: Complaint): string | undefined {
@@ -46,86 +37,81 @@ function checkCa(ca: string | undefined, invalid: Complaint): string | undefined
     if (ca !== undefined) new X509Certificate(ca);
     return ca;
   } catch {
-    throw invalid('the CA is not a certificate');
+    throw invalid('certificate-authority', 'is not a certificate');
   }
 }
 
-async function credentialOf(user: KubeconfigEntry, cluster: object): Promise<Endpoint['credential']> {
-  const invalid: Complaint = (problem) => user.invalid(problem);
-  const [cert, key] = await Promise.all([user.pem('client-certificate'), user.pem('client-key')]);
-  if (Boolean(cert) !== Boolean(key)) throw invalid('client-certificate and client-key go together');
+function proxyOf(cluster: KubeconfigEntry, server: string): string | undefined {
+  const proxy = cluster.text('proxy-url');
   try {
-    if (cert) createSecureContext({ cert, key });
+    selectProxy(server, { httpProxy: proxy, httpsProxy: proxy });
+    return proxy;
   } catch {
-    throw invalid('client-certificate and client-key are damaged, encrypted or not a pair');
+    throw cluster.invalid('proxy-url', 'must be an http://, https:// or socks5:// address');
   }
-
-  const tokenFile = user.text('tokenFile');
-  if (tokenFile) {
-    const read = async (): Promise<Credential> => {
-      const token = await readText({ path: user.resolve(tokenFile) }, "The kubeconfig's tokenFile");
-      return { cert, key, token: checkToken(token.trim(), invalid) };
-    };
-    await read();
-    return read;
-  }
-  const token = checkToken(user.text('token') ?? providerToken(user), invalid);
-  if (token || cert || !user.fields.exec) return { token, cert, key };
-  const { execPlugin } = await import('./exec-plugin.js');
-  return execPlugin(user, cluster);
 }
 
-function providerToken(user: KubeconfigEntry): string | undefined {
-  const provider = user.fields['auth-provider'];
-  if (!isMapping(provider)) return undefined;
-  const token = isMapping(provider.config) ? provider.config['id-token'] : undefined;
-  if (typeof token !== 'string') throw user.invalid('its auth-provider has no id-token; use an exec plugin');
-  return token;
+function currentContext(files: readonly KubeconfigFile[]): string {
+  const name = files.map(({ fields }) => fields['current-context']).find(Boolean);
+  if (typeof name === 'string') return name;
+  throw clusterError('CLUSTER_CONFIG_INVALID', `${labelOfAll(files)} has no current-context.`, {
+    hint: 'Check that the file is a kubeconfig, and name one of its contexts with --context.',
+  });
 }
 
-function impersonationOf(user: KubeconfigEntry): Record<string, string> {
-  // Going on without them would act with other rights than kubectl does.
-  for (const field of ['as-groups', 'as-uid', 'as-user-extra']) {
-    if (user.fields[field]) throw user.invalid(`${field} is not supported`);
-  }
-  const name = user.text('as');
-  return name ? { 'impersonate-user': name } : {};
+/** What kubectl tells a plugin that has provideClusterInfo. */
+function clusterForPlugin(cluster: KubeconfigEntry, way: Omit<Endpoint, 'credential'>): object {
+  const extensions = cluster.list('extensions').filter(isMapping);
+  return {
+    server: way.server,
+    'tls-server-name': way.serverName,
+    'insecure-skip-tls-verify': way.insecure || undefined,
+    'certificate-authority-data': way.ca && Buffer.from(way.ca).toString('base64'),
+    'proxy-url': way.proxy,
+    'disable-compression': cluster.isOn('disable-compression') || undefined,
+    config: extensions.find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension ?? null,
+  };
 }
 
-export async function resolveEndpoint(source: ClusterSource, env: NodeJS.ProcessEnv): Promise<Endpoint> {
+export async function resolveEndpoint(
+  source: ClusterSource,
+  env: NodeJS.ProcessEnv,
+  options: PluginOptions = {},
+): Promise<Endpoint> {
   if ('server' in source) {
-    const invalid: Complaint = (problem) => coreError('BAD_INPUT', `Cannot open the cluster: ${problem}.`);
-    return {
-      server: checkServer(source.server, invalid),
-      ca: checkCa(source.ca, invalid),
-      credential: { token: checkToken(source.token.trim(), invalid) },
-    };
+    const invalid: Complaint = (field, problem) =>
+      coreError('BAD_INPUT', `Cannot open the cluster: the ${field} ${problem}.`);
+    const [server, ca] = [checkServer(source.server, invalid), checkCa(source.ca, invalid)];
+    if (!isToken(source.token.trim())) throw invalid('token', 'must be one word of ASCII');
+    return { server, ca, credential: { authorization: `Bearer ${source.token.trim()}` } };
   }
 
   const files = await readKubeconfigFiles(source.kubeconfig, env);
-  const current = files.map(({ fields }) => fields['current-context']).find(Boolean);
-  const contextName = source.context ?? (typeof current === 'string' ? current : undefined);
-  if (!contextName) {
-    throw clusterError('CLUSTER_CONFIG_INVALID', `${labelOfAll(files)} has no current-context.`, {
-      hint: 'Check that the file is a kubeconfig, and name one of its contexts with --context.',
+  if (files.every(({ fields }) => Object.keys(fields).length === 0)) {
+    throw clusterError('CLUSTER_CONFIG_INVALID', `${labelOfAll(files)} is empty.`, {
+      hint: 'The command that wrote it may have failed. Fetch it again.',
     });
   }
-  const context = findEntry(files, 'context', contextName);
-  const cluster = findEntry(files, 'cluster', context.text('cluster') ?? '');
+  const { logger } = options;
+  const context = findEntry(files, 'context', source.context || currentContext(files), logger);
+  const cluster = findEntry(files, 'cluster', context.text('cluster') ?? '', logger);
   const userName = context.text('user');
-  const user = userName ? findEntry(files, 'user', userName) : undefined;
-  const invalid: Complaint = (problem) => cluster.invalid(problem);
+  const user = userName ? findEntry(files, 'user', userName, logger) : undefined;
+  const invalid: Complaint = (field, problem) => cluster.invalid(field, problem);
   const server = checkServer(cluster.text('server'), invalid);
-  const ca = checkCa(await cluster.pem('certificate-authority'), invalid);
-  const forPlugin = { server, 'certificate-authority-data': ca && Buffer.from(ca).toString('base64') };
-  return {
+  const way = {
     server,
-    ca,
-    insecure: cluster.fields['insecure-skip-tls-verify'] === true,
+    ca: checkCa(await cluster.pem('certificate-authority'), invalid),
+    insecure: cluster.isOn('insecure-skip-tls-verify'),
     serverName: cluster.text('tls-server-name'),
-    proxy: cluster.text('proxy-url'),
+    proxy: proxyOf(cluster, server),
     headers: user && impersonationOf(user),
-    // As with kubectl, no credential travels without TLS.
-    credential: user && server.startsWith('https:') ? await credentialOf(user, forPlugin) : {},
   };
+  if (way.insecure && way.ca) cluster.warn('insecure-skip-tls-verify', 'is on, so the CA verifies nothing');
+  if (!user || Object.keys(user.fields).length === 0) return { ...way, credential: {} };
+  if (server.startsWith('https:')) {
+    return { ...way, credential: await credentialOf(user, clusterForPlugin(cluster, way), options) };
+  }
+  cluster.warn('server', 'has no TLS, so no credential is sent, as with kubectl');
+  return { ...way, credential: {} };
 }

@@ -1,55 +1,148 @@
-import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
-// The package's main entry loads every API model, which takes over half a second.
-import { ExecAuth } from '@kubernetes/client-node/dist/exec_auth.js';
-import { isMapping, messageOf, printable, raceAbort, systemCodeOf, throwIfAborted } from '@winnode/core';
+// client-go's protocol for credential plugins.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { stripVTControlCharacters } from 'node:util';
+import {
+  isMapping,
+  messageOf,
+  parseYaml,
+  printable,
+  redact,
+  systemCodeOf,
+  throwIfAborted,
+  type Logger,
+} from '@winnode/core';
 import { clusterError } from './errors.js';
-import type { Credential, KubeconfigEntry } from './kubeconfig-files.js';
+import { isKeyPair, isToken, type Credential, type CredentialSource } from './credential.js';
+import type { KubeconfigEntry } from './kubeconfig-entry.js';
 
-function reasonOf(cause: unknown): string {
-  if (systemCodeOf(cause) === 'ENOENT') return 'it is not installed, or not on the PATH';
-  // These would quote the plugin's output, which may be the secret itself.
-  if (['SyntaxError', 'TypeError'].includes((cause as Error).name)) return 'it printed no ExecCredential';
-  return printable(messageOf(cause)).trim().slice(-500) || 'it gave no reason';
+/** Where a kubeconfig's credential plugin meets the user. */
+export interface PluginTerminal {
+  /** Gets the plugin's stderr as it comes, since a prompt ends no line. */
+  write(text: string): void;
+  /** Whether the plugin may read this process's standard input. */
+  interactive: boolean;
 }
 
-export function execPlugin(
-  user: KubeconfigEntry,
-  cluster: object,
-): (signal: AbortSignal) => Promise<Credential> {
-  const plugin = user.fields.exec;
-  if (!isMapping(plugin) || typeof plugin.command !== 'string') throw user.invalid('exec has no command');
-  const command = /[/\\]/.test(plugin.command) ? user.resolve(plugin.command) : plugin.command;
-  const info = {
-    apiVersion: plugin.apiVersion,
-    kind: 'ExecCredential',
-    spec: { interactive: false, cluster: plugin.provideClusterInfo ? cluster : undefined },
-  };
-  const env = [
-    ...(Array.isArray(plugin.env) ? plugin.env.filter(isMapping) : []),
-    { name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) },
-  ];
-  const exec = { command, args: Array.isArray(plugin.args) ? plugin.args.map(String) : [], env };
+export interface PluginOptions {
+  logger?: Logger;
+  terminal?: PluginTerminal;
+}
 
-  return async (signal) => {
-    // Left to itself, the library neither closes the plugin's stdin nor stops a plugin that hangs.
-    const execFn = (file: string, args: string[], options: SpawnOptions): ChildProcess =>
-      spawn(file, args, { ...options, signal, stdio: ['ignore', 'pipe', 'pipe'] });
-    const auth = new ExecAuth();
-    Object.assign(auth, { execFn });
-    const filled: { cert?: string; key?: string; headers: Record<string, string> } = { headers: {} };
-    try {
-      await raceAbort(auth.applyAuthentication({ name: 'user', exec }, filled), signal);
-    } catch (cause) {
-      throwIfAborted(signal);
-      throw clusterError(
-        'CREDENTIAL_PLUGIN_FAILED',
-        `The credential plugin ${command} failed: ${reasonOf(cause)}.`,
-      );
+const apiVersions = ['v1', 'v1beta1'].map((version) => `client.authentication.k8s.io/${version}`);
+const maxOutputLength = 1024 * 1024;
+const maxQuoted = 500;
+
+function isInteractive(plugin: KubeconfigEntry, terminal: PluginTerminal | undefined): boolean {
+  const mode = plugin.text('interactiveMode') ?? 'IfAvailable';
+  if (!['Never', 'IfAvailable', 'Always'].includes(mode)) {
+    plugin.warn('interactiveMode', 'is not Never, IfAvailable or Always, so the plugin can ask nothing');
+    return false;
+  }
+  if (mode === 'Always' && !terminal?.interactive) {
+    plugin.warn('interactiveMode', 'is Always, but the plugin runs with no terminal');
+  }
+  return mode !== 'Never' && terminal?.interactive === true;
+}
+
+export class ExecPlugin implements CredentialSource {
+  readonly #plugin: KubeconfigEntry;
+  readonly #command: string;
+  readonly #interactive: boolean;
+  readonly #env: Record<string, string> = {};
+  readonly #options: PluginOptions;
+  #stderr = '';
+
+  /** `cluster` is for a plugin with provideClusterInfo. */
+  constructor(plugin: KubeconfigEntry, cluster: object, options: PluginOptions) {
+    const command = plugin.text('command');
+    if (!command) throw plugin.invalid('exec', 'has no command');
+    const apiVersion = plugin.text('apiVersion');
+    if (!apiVersions.includes(apiVersion ?? '')) {
+      plugin.warn('apiVersion', `should be ${apiVersions.join(' or ')}`);
     }
-    return {
-      cert: filled.cert,
-      key: filled.key,
-      token: filled.headers.Authorization?.replace('Bearer ', ''),
+    this.#plugin = plugin;
+    this.#options = options;
+    this.#command = /[/\\]/.test(command) ? plugin.resolve(command) : command;
+    this.#interactive = isInteractive(plugin, options.terminal);
+    for (const variable of plugin.list('env')) {
+      const { name, value } = (variable ?? {}) as { name?: string; value?: string | number | boolean };
+      if (name) this.#env[name] = String(value ?? '');
+      else plugin.warn('env', 'has an entry with no name, which is not used');
+    }
+    const spec = {
+      cluster: plugin.fields.provideClusterInfo ? cluster : undefined,
+      interactive: this.#interactive,
     };
-  };
+    this.#env.KUBERNETES_EXEC_INFO = JSON.stringify({ kind: 'ExecCredential', apiVersion, spec });
+  }
+
+  get waitingFor(): string {
+    return `The credential plugin ${this.#command} had given no credential yet.${this.#lastWords}`;
+  }
+
+  async fetch(signal: AbortSignal): Promise<Credential> {
+    const output = await this.#run(signal);
+    // No message quotes the output, which may be the secret itself.
+    const answer = await parseYaml(output, 'The output').catch(() => undefined);
+    if (!isMapping(answer) || !isMapping(answer.status)) throw this.#failure('it printed no ExecCredential');
+    if (answer.apiVersion !== this.#plugin.text('apiVersion')) {
+      this.#plugin.warn('apiVersion', 'is not the one that the plugin answers with');
+    }
+    const { status } = answer;
+    const [token, cert, key, expiry] = [
+      status.token,
+      status.clientCertificateData,
+      status.clientKeyData,
+      status.expirationTimestamp,
+    ].map((value) => (typeof value === 'string' && value.trim()) || undefined);
+    if (!token && !cert && !key) throw this.#failure('it gave neither a token nor a certificate');
+    if (token && !isToken(token)) throw this.#failure('its token is not one word of ASCII');
+    if ((cert ?? key) && !isKeyPair(cert, key)) throw this.#failure('its certificate and key are not a pair');
+    return { authorization: token && `Bearer ${token}`, cert, key, expiresAt: Date.parse(expiry ?? '') };
+  }
+
+  async #run(signal: AbortSignal): Promise<string> {
+    const { terminal, logger } = this.#options;
+    const child = spawn(this.#command, this.#plugin.list('args').map(String), {
+      env: { ...process.env, ...this.#env },
+      stdio: [this.#interactive ? 'inherit' : 'ignore', 'pipe', 'pipe'],
+    });
+    let output = '';
+    this.#stderr = '';
+    child.stdout?.setEncoding('utf8').on('data', (text: string) => {
+      if (output.length < maxOutputLength) output += text;
+    });
+    child.stderr?.setEncoding('utf8').on('data', (raw: string) => {
+      const text = printable(redact(stripVTControlCharacters(raw).replace(/\r\n?/g, '\n')));
+      this.#stderr = (this.#stderr + text).slice(-maxQuoted);
+      if (terminal) return terminal.write(text);
+      for (const line of text.split('\n')) if (line.trim()) logger?.warn(`${this.#command}: ${line}`);
+    });
+    try {
+      await once(child, 'close', { signal });
+    } catch (cause) {
+      // A browser that the plugin started may hold its pipes open.
+      for (const pipe of child.stdio) pipe?.destroy();
+      child.kill();
+      throwIfAborted(signal);
+      if (systemCodeOf(cause) !== 'ENOENT') throw this.#failure(messageOf(cause));
+      const hint = this.#plugin.text('installHint');
+      throw this.#failure('it is not installed, or not on the PATH', hint && printable(hint));
+    } finally {
+      if (/[^\n]$/.test(this.#stderr)) terminal?.write('\n');
+    }
+    if (child.exitCode === 0) return output;
+    throw this.#failure(`it ended with status ${child.exitCode ?? child.signalCode}`);
+  }
+
+  get #lastWords(): string {
+    const words = this.#stderr.replace(/\s+/g, ' ').trim();
+    return words && ` It said: "${words}"`;
+  }
+
+  #failure(reason: string, hint?: string): Error {
+    const message = `The credential plugin ${this.#command} failed: ${reason}.${this.#lastWords}`;
+    return clusterError('CREDENTIAL_PLUGIN_FAILED', message, { hint });
+  }
 }

@@ -1,6 +1,7 @@
 import type { NetworkOptions, OperationOptions } from '@winnode/core';
 import { apiError, type ApiResponse } from './api-error.js';
 import { resolveEndpoint, type ClusterSource } from './endpoint.js';
+import type { PluginTerminal } from './exec-plugin.js';
 import { readList, type Reader } from './list.js';
 import { rideOutOutage } from './patience.js';
 import { Session, type ApiRequest } from './session.js';
@@ -10,6 +11,8 @@ import { watchList } from './watch.js';
 export interface ClusterOptions extends OperationOptions {
   /** Proxies and extra CAs. Its `env` also supplies KUBECONFIG. */
   network?: NetworkOptions;
+  /** For a credential plugin. Without one, each line of its stderr is a warning, and it can ask nothing. */
+  terminal?: PluginTerminal;
   /** How long a request keeps trying while the server is down or throttles. The default is two minutes. */
   outageMs?: number;
   /** The same for an address where nothing has answered yet. The default is 10 seconds. */
@@ -33,7 +36,7 @@ function withQuery(path: string, query: RequestOptions['query'] = {}): string {
 /** Reads and checks the kubeconfig, and makes no request. Close the result when done. */
 export async function openCluster(source: ClusterSource, options: ClusterOptions = {}): Promise<Cluster> {
   const { network, logger, outageMs = 120_000, firstContactMs = 10_000 } = options;
-  const endpoint = await resolveEndpoint(source, network?.env ?? process.env);
+  const endpoint = await resolveEndpoint(source, network?.env ?? process.env, options);
   const { server, ca } = endpoint;
   const session = new Session(endpoint, { ...network, logger });
   let answered = false;

@@ -2,6 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import {
   coreError,
   createHttpClient,
+  isWinnodeError,
   raceAbort,
   withDeadline,
   type HttpClient,
@@ -10,8 +11,8 @@ import {
   type NetworkOptions,
 } from '@winnode/core';
 import type { ApiResponse } from './api-error.js';
+import type { Credential } from './credential.js';
 import type { Endpoint } from './endpoint.js';
-import type { Credential } from './kubeconfig-files.js';
 
 export interface ApiRequest {
   method: string;
@@ -27,7 +28,7 @@ export interface ApiRequest {
 
 interface Login {
   http: HttpClient;
-  token: string | undefined;
+  authorization?: string;
 }
 
 const attemptTimeoutMs = 30_000;
@@ -46,7 +47,7 @@ function responseOf({ status, headers, body }: HttpResponse): ApiResponse {
   return { status, body: parseJson(body), retryAfterMs: Number(headers['retry-after']) * 1000 || undefined };
 }
 
-/** Sends single requests with the endpoint's credential, and fetches a new one when that is refused. */
+/** Sends single requests with the endpoint's credential, and fetches a new one when that is refused or has expired. */
 export class Session {
   readonly #endpoint: Endpoint;
   readonly #options: NetworkOptions & { logger?: Logger };
@@ -54,6 +55,7 @@ export class Session {
   /** One for each client certificate, as a certificate is bound to its connections. */
   readonly #clients = new Map<string | undefined, HttpClient>();
   #login: Promise<Login> | undefined;
+  #expiresAt: number | undefined;
 
   constructor(endpoint: Endpoint, options: NetworkOptions & { logger?: Logger }) {
     this.#endpoint = endpoint;
@@ -62,11 +64,12 @@ export class Session {
 
   async send(request: ApiRequest): Promise<ApiResponse> {
     if (request.anonymous) {
-      return this.#sendWith(Promise.resolve({ http: this.#clientFor({}), token: undefined }), request);
+      return this.#sendWith(Promise.resolve({ http: this.#clientFor({}) }), request);
     }
+    if (Date.now() > (this.#expiresAt ?? Infinity)) this.#login = undefined;
     const login = this.#currentLogin();
     const response = await this.#sendWith(login, request);
-    if (response.status !== 401 || typeof this.#endpoint.credential !== 'function') return response;
+    if (response.status !== 401 || !('fetch' in this.#endpoint.credential)) return response;
     if (this.#login === login) this.#login = undefined;
     return this.#sendWith(this.#currentLogin(), request);
   }
@@ -84,8 +87,10 @@ export class Session {
       signal: this.#closing.signal,
     };
     this.#login ??= withDeadline(deadline, async (signal) => {
-      const current = typeof credential === 'function' ? await credential(signal) : credential;
-      return { http: this.#clientFor(current), token: current.token };
+      this.#expiresAt = undefined;
+      const current = 'fetch' in credential ? await credential.fetch(signal) : credential;
+      this.#expiresAt = current.expiresAt;
+      return { http: this.#clientFor(current), authorization: current.authorization };
     }).catch((error: unknown) => {
       this.#login = undefined;
       throw error;
@@ -100,6 +105,8 @@ export class Session {
       createHttpClient({
         ...this.#options,
         ...(proxy && { proxy: { httpProxy: proxy, httpsProxy: proxy } }),
+        // A proxy-url says how to go. And only its certificate shows that a server found another way is the same one.
+        ...((proxy ?? insecure) && { tunnel: undefined }),
         ca,
         insecure,
         serverName,
@@ -111,15 +118,21 @@ export class Session {
 
   async #sendWith(login: Promise<Login>, request: ApiRequest): Promise<ApiResponse> {
     const { method, path, body, contentType = 'application/json', signal } = request;
-    const { http, token } = await raceAbort(login, signal);
+    const { credential } = this.#endpoint;
+    const { http, authorization } = await raceAbort(login, signal).catch((error: unknown) => {
+      if (!isWinnodeError(error, 'TIMEOUT') || !('waitingFor' in credential)) throw error;
+      throw coreError('TIMEOUT', `${error.message} ${credential.waitingFor}`, {
+        hint: 'Sign in as the plugin asks, or run `kubectl get nodes` first.',
+      });
+    });
     const url = this.#endpoint.server + path;
     const sent = {
       method,
       headers: {
-        ...this.#endpoint.headers,
+        ...(!request.anonymous && this.#endpoint.headers),
         accept: 'application/json',
         ...(body && { 'content-type': contentType }),
-        ...(token && { authorization: `Bearer ${token}` }),
+        ...(authorization && { authorization }),
       },
       body: body && JSON.stringify(body),
       signal,

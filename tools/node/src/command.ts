@@ -5,7 +5,7 @@ import { cordonCommand, deleteCommand, labelCommand, uncordonCommand } from './c
 import { verifyCommand, waitCommand } from './commands/checks.js';
 import { drainCommand } from './commands/drain.js';
 
-export { clusterFlags, withCluster } from '@winnode/cluster/command';
+export { clusterFlags, pluginTerminalOf, withCluster } from '@winnode/cluster/command';
 export { drainFlags, drainOptionsFrom } from './commands/drain.js';
 
 export const tool: Tool = {
