@@ -11,7 +11,7 @@ import {
 } from '@winnode/core';
 import { nodeRights } from '@winnode/node';
 import { createTransferCache } from '@winnode/transfer';
-import { checkEntries } from './config/entries.js';
+import { checkEntries, type CheckedEntry } from './config/entries.js';
 import { Places } from './hosts/places.js';
 import type {
   BootstrapOptions,
@@ -114,9 +114,9 @@ function createFleet(given: OpenFleetOptions): Fleet {
   }
 
   /** An opening that failed is tried again by the next call. */
-  function reachCluster(): Promise<Shared> {
+  function reachCluster(entries: readonly CheckedEntry[]): Promise<Shared> {
     const { cluster } = given;
-    return (shared ??= (cluster ? Promise.resolve({ cluster }) : openClusterAccess(given)).then(
+    return (shared ??= (cluster ? Promise.resolve({ cluster }) : openClusterAccess(given, entries)).then(
       share,
       (error: unknown) => {
         shared = undefined;
@@ -147,7 +147,7 @@ function createFleet(given: OpenFleetOptions): Fleet {
       };
       const entries = await checkEntries(options, { dials: !given.connect });
       const input = await verb.read(options);
-      const access = await reachCluster().catch((error: unknown) => {
+      const access = await reachCluster(entries).catch((error: unknown) => {
         if (!verb.onNoCluster) throw error;
         verb.onNoCluster(options, error);
         return { ...share({ cluster: missingCluster(toWinnodeError(error)) }), clusterIsGone: true };

@@ -1,3 +1,4 @@
+import type { PluginTerminal } from '@winnode/cluster';
 import type { ConnectOptions } from '@winnode/connect';
 import type { ChangeOptions, NetworkOptions, TextSource } from '@winnode/core';
 import type { IgnitionSource } from '@winnode/ignition';
@@ -16,7 +17,7 @@ export interface HostEntry extends Pick<NodeSettings, 'nodeName' | 'nodeIp' | 'l
   addresses?: string[];
 }
 
-/** The three values of a `kubeadm join` line. */
+/** The three values of a `kubeadm join` line. If `token` holds the whole line, the other two may be empty. */
 export interface JoinValues {
   server: string;
   token: TextSource;
@@ -31,6 +32,8 @@ export interface FleetOptions extends ChangeOptions, NetworkOptions {
   kubeconfig?: TextSource;
   context?: string;
   join?: JoinValues;
+  /** For the kubeconfig's credential plugin. */
+  terminal?: PluginTerminal;
   /** How many hosts are worked on at once. The default is 10. */
   parallel?: number;
   /** For each host. Waiting for its turn does not count. */

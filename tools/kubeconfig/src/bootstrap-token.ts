@@ -95,10 +95,10 @@ export async function findBootstrapToken(
   const { signal, ttlMs = defaultTtlMs } = options;
   checkLifetime(ttlMs);
   const id = idOf(options);
-  const api = await apiServerOf(cluster, signal);
   const found = id === undefined ? undefined : await lookUp(cluster, id, signal);
   if (typeof found !== 'object' || !isOwn(found, options)) return undefined;
-  return isWorthKeeping(tokenIn(found).expiresAt, ttlMs) ? toResult(api, tokenIn(found), false) : undefined;
+  if (!isWorthKeeping(tokenIn(found).expiresAt, ttlMs)) return undefined;
+  return toResult(await apiServerOf(cluster, options), tokenIn(found), false);
 }
 
 /** A conflict is this very token after a lost answer, or an earlier run's. That one is kept or replaced. */
@@ -109,7 +109,7 @@ export async function mintBootstrapToken(
   const { nodeName, signal, ttlMs = defaultTtlMs } = options;
   checkLifetime(ttlMs);
   const id = idOf(options) ?? randomTokenId();
-  const api = await apiServerOf(cluster, signal);
+  const api = await apiServerOf(cluster, options);
   const record = { id, secret: randomTokenSecret(), expiresAt: expiryAfter(ttlMs) };
 
   for (let attempt = 1; ; attempt++) {

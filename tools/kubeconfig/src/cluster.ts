@@ -1,10 +1,10 @@
-import { apiPath, type Cluster, type KubeConfigMap, type KubeSecret } from '@winnode/cluster';
+import { apiPath, type Cluster, type KubeSecret } from '@winnode/cluster';
 import { coreError, isWinnodeError, sleep, type OperationOptions } from '@winnode/core';
 import { readCa } from './certificates.js';
 import { normalizeServer, type ApiServer, type TokenCredentials } from './credentials.js';
-import { clusterInfoPath } from './discovery.js';
 import { kubeconfigError } from './errors.js';
-import { fromBase64, parseApiServer } from './file.js';
+import { fromBase64 } from './file.js';
+import { apiServerForNodes } from './node-server.js';
 
 const bootstrapperSecret = {
   namespace: 'openshift-machine-config-operator',
@@ -19,11 +19,25 @@ export interface SecretOptions extends OperationOptions {
   name: string;
 }
 
-/** The server and CA of the kubeconfig in use. One that has no CA leaves those that the cluster publishes. */
-export async function apiServerOf(cluster: Cluster, signal: AbortSignal | undefined): Promise<ApiServer> {
-  if (cluster.ca !== undefined) return { server: cluster.server, ca: cluster.ca };
-  const published = (await cluster.get<KubeConfigMap>(clusterInfoPath, { signal }))?.data?.kubeconfig;
-  if (published !== undefined) return parseApiServer(published, 'The ConfigMap kube-public/cluster-info');
+async function serverAndCa(
+  cluster: Cluster,
+  options: OperationOptions,
+): Promise<{ server: string; ca: string | undefined }> {
+  return apiServerForNodes(cluster, options).catch((error: unknown) => {
+    if (!isWinnodeError(error, 'API_FORBIDDEN')) throw error;
+    options.logger?.warn(`The node gets this kubeconfig's own server and CA. ${error.message}`);
+    return { server: cluster.server, ca: cluster.ca };
+  });
+}
+
+/** `otherCa` is for a kubeconfig with no CA, on a cluster that publishes none. */
+export async function apiServerOf(
+  cluster: Cluster,
+  options: OperationOptions,
+  otherCa?: string,
+): Promise<ApiServer> {
+  const { server, ca = otherCa } = await serverAndCa(cluster, options);
+  if (ca !== undefined) return { server, ca };
   throw coreError(
     'BAD_INPUT',
     'The kubeconfig has no CA to give to a node, and the cluster publishes none.',
@@ -58,18 +72,17 @@ async function readTokenSecret(
   }
 }
 
-/** A service account's token, for the server of the kubeconfig in use. */
+/** A service account's token, for the server that nodes use. */
 export async function credentialsFromSecret(
   cluster: Cluster,
   options: SecretOptions,
 ): Promise<TokenCredentials> {
   const { token, ca } = await readTokenSecret(cluster, options);
-  // The Secret's CA verifies the address that pods use. The kubeconfig's is known to verify this one.
-  const api =
-    cluster.ca === undefined && ca
-      ? { server: cluster.server, ca }
-      : await apiServerOf(cluster, options.signal);
-  return { ...api, token };
+  const internal = await internalServer(cluster, options.signal).catch((error: unknown) => {
+    if (!isWinnodeError(error, 'API_FORBIDDEN')) throw error;
+  });
+  if (internal && ca) return { server: internal, ca, token };
+  return { ...(await apiServerOf(cluster, options, ca)), token };
 }
 
 async function internalServer(
@@ -98,5 +111,5 @@ export async function openShiftCredentials(
   const server = await internalServer(cluster, signal);
   if (server === undefined) return undefined;
   const { token, ca } = await readTokenSecret(cluster, { ...bootstrapperSecret, signal });
-  return { server, ca: ca ?? (await apiServerOf(cluster, signal)).ca, token };
+  return { server, ca: ca ?? (await apiServerOf(cluster, { signal })).ca, token };
 }

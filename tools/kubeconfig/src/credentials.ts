@@ -1,5 +1,6 @@
-import { coreError, labelOf, parseHttpUrl, readText, type TextSource } from '@winnode/core';
+import { coreError, parseHttpUrl, type TextSource } from '@winnode/core';
 import { readCa } from './certificates.js';
+import { readToken } from './join-line.js';
 
 export interface ApiServer {
   server: string;
@@ -17,8 +18,6 @@ export type CertificateCredentials = ApiServer & { clientCertificate: { cert: st
 /** All that a kubeconfig says. */
 export type Credentials = TokenCredentials | CertificateCredentials;
 
-const maxTokenBytes = 64 * 1024;
-
 /** Takes a URL, or the `host:port` of a `kubeadm join` line. */
 export function normalizeServer(text: string, what = 'The API server'): string {
   const url = parseHttpUrl(text.includes('://') ? text : `https://${text.trim()}`, what);
@@ -28,20 +27,6 @@ export function normalizeServer(text: string, what = 'The API server'): string {
     });
   }
   return url.href.replace(/\/+$/, '');
-}
-
-/** Messages never quote the file, as whatever it holds is likely to be secret. */
-export async function readToken(source: TextSource): Promise<string> {
-  const what = 'path' in source ? 'The token file' : 'The token';
-  const text = (await readText(source, what, maxTokenBytes)).trim();
-  const token = /^(["'])(.*)\1$/.exec(text)?.[2] ?? text;
-  if (/^[!-~]+$/.test(token)) return token;
-  let problem = 'has a character that no token has';
-  if (token === '') problem = 'is empty';
-  else if (/\s/.test(token)) problem = 'holds more than one word';
-  throw coreError('BAD_INPUT', `${labelOf(source, what)} ${problem}.`, {
-    hint: 'It should hold the token alone, as `kubeadm token create` prints it.',
-  });
 }
 
 export async function credentialsFromToken(given: {

@@ -71,6 +71,11 @@ function entryOf(config: unknown, kind: 'context' | 'cluster' | 'user', wanted: 
   };
 }
 
+/** Those of the first cluster, which is the only one in cluster-info. */
+export async function clusterFields(text: string, label: string): Promise<Field> {
+  return entryOf(await parseYaml(text, label), 'cluster', undefined);
+}
+
 async function currentEntries(text: string, label: string): Promise<{ api: ApiServer; user: Field }> {
   const config = await parseYaml(text, label);
   const context = entryOf(config, 'context', property(config, 'current-context'));

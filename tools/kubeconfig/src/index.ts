@@ -9,7 +9,6 @@ export { inspectCertificates, type CertificateSummary } from './certificates.js'
 export { credentialsFromSecret, openShiftCredentials, type SecretOptions } from './cluster.js';
 export {
   credentialsFromToken,
-  readToken,
   type ApiServer,
   type CertificateCredentials,
   type Credentials,
@@ -19,5 +18,7 @@ export { discoverCredentials, type DiscoveryOptions } from './discovery.js';
 export { errorCatalog, type KubeconfigErrorCode } from './errors.js';
 export { formatKubeconfig, writeKubeconfig } from './file.js';
 export { credentialsFromIgnition } from './ignition.js';
+export { readJoinValues, readToken } from './join-line.js';
 export { issueNodeCredentials, type NodeCertificateOptions } from './node-certificate.js';
+export { apiServerForNodes } from './node-server.js';
 export { bootstrapTokenId } from './token-format.js';

@@ -111,7 +111,7 @@ describe('a token', () => {
 
   test.each([
     ['\n', 'The token is empty.'],
-    ['kubeadm join --token secret', 'The token holds more than one word.'],
+    ['the token is secret', 'The token holds more than one word.'],
     ['secret\u200b', 'The token has a character that no token has.'],
   ])('that is not one is refused without being repeated', async (content, message) => {
     await expect(readToken({ content })).rejects.toMatchObject({ exitCode: 2, message });

@@ -23,7 +23,10 @@ export const fleetFlags = {
   nodeName: { type: 'string', describe: "The Node's name", defaultText: "the host's name in lower case" },
   ...clusterFlags,
   server: { type: 'string', describe: "In place of a kubeconfig: a kubeadm join line's API server" },
-  tokenFile: { type: 'string', describe: "A file with that line's token, or - for standard input" },
+  tokenFile: {
+    type: 'string',
+    describe: "A file with that line's token or the whole line, or - for standard input",
+  },
   caHash: { type: 'list', describe: "That line's sha256:HEX" },
   payload: { type: 'string', describe: 'The payload folder, for the commands that compare or copy files' },
   nodeIp: { type: 'string', describe: "The Node's address", defaultText: 'that of the default route' },

@@ -4,7 +4,7 @@ import { coreError, definedFields, withoutUndefined } from '@winnode/core';
 import { networkOptionsFrom, type CommandContext } from '@winnode/core/cli';
 import { ignitionSourceFrom } from '@winnode/ignition';
 import { confirmOnTerminal } from '@winnode/network/command';
-import { drainOptionsFrom } from '@winnode/node/command';
+import { drainOptionsFrom, pluginTerminalOf } from '@winnode/node/command';
 import {
   joinValuesFrom,
   plainOptions,
@@ -97,6 +97,7 @@ export async function optionsFrom(
     ...(args.kubernetesVersion !== undefined && { payload: args.payload }),
     ...clusterFrom(args),
     confirmNetwork: (planned) => confirmOnTerminal(planned, context),
+    terminal: pluginTerminalOf(context),
     hosts,
     ssh: {
       ...withoutUndefined({ connectTimeoutMs }),

@@ -11,6 +11,8 @@ export interface CheckedEntry extends HostEntry {
   ssh: ConnectOptions;
   /** The name or address that is dialled, after the SSH config. */
   address: string;
+  /** Whether the way to it has a bastion or a ProxyCommand. */
+  hasBastion?: boolean;
 }
 
 function refuseDuplicates(
@@ -42,7 +44,14 @@ async function checkEntry(
   });
   // Behind different bastions, one private address can be two machines.
   const route = [...resolved.jumps, resolved].map((hop) => `${hop.hostname}:${hop.port}`);
-  return { ...entry, ssh, address: resolved.hostname, key: [...route, resolved.proxyCommand].join(' ') };
+  const hasBastion = resolved.jumps.length > 0 || resolved.proxyCommand !== undefined;
+  return {
+    ...entry,
+    ssh,
+    hasBastion,
+    address: resolved.hostname,
+    key: [...route, resolved.proxyCommand].join(' '),
+  };
 }
 
 /** Everything about the hosts that can be found wrong before any of them is dialled. Without `dials`, the caller connects. */

@@ -38,11 +38,10 @@ export function joinValuesFrom(
   tokenFile: string | undefined,
   caHashes: string[],
 ): JoinValues | undefined {
-  if (server !== undefined && tokenFile !== undefined && caHashes.length > 0)
-    return { server, token: { path: tokenFile }, caHashes };
-  if (server === undefined && tokenFile === undefined && caHashes.length === 0) return undefined;
+  if (tokenFile !== undefined) return { server: server ?? '', token: { path: tokenFile }, caHashes };
+  if (server === undefined && caHashes.length === 0) return undefined;
   throw coreError('USAGE', 'A join line has three values: the server, the token file and the CA hash.', {
-    hint: 'Give all of --server, --token-file and --ca-hash (in a config: server, tokenFile, caHash), or a kubeconfig.',
+    hint: 'Give --token-file (in a config: tokenFile), which may hold the whole line, or a kubeconfig.',
   });
 }
 

@@ -39,7 +39,7 @@ export const configSchema = z.strictObject({
   kubeconfig: path.optional().describe("An administrator's kubeconfig."),
   context: z.string().optional().describe('A context of the kubeconfig.'),
   server: z.string().optional().describe('In place of a kubeconfig: the API server of a kubeadm join line.'),
-  tokenFile: path.optional().describe("With server: a file that holds the join line's token."),
+  tokenFile: path.optional().describe("A file that holds that line's token, or the whole line."),
   caHash: oneOrMore.optional().describe("With server: the join line's sha256:HEX."),
   nodeApiServer: z.string().optional().describe("The API server's URL as nodes reach it."),
   ignition: path.optional().describe("OpenShift: the worker's Ignition config, as a file or a URL."),

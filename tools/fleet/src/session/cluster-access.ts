@@ -1,6 +1,8 @@
 import { openCluster, type Cluster } from '@winnode/cluster';
+import { openTunnel } from '@winnode/connect';
 import { coreError, isWinnodeError, messageOf, networkOptionsOf, type OperationOptions } from '@winnode/core';
-import { discoverCredentials, readToken } from '@winnode/kubeconfig';
+import { discoverCredentials, readJoinValues } from '@winnode/kubeconfig';
+import type { CheckedEntry } from '../config/entries.js';
 import type { FleetOptions } from '../options.js';
 
 export interface ClusterAccess {
@@ -9,15 +11,34 @@ export interface ClusterAccess {
   joinToken?: string;
 }
 
-export async function openClusterAccess(options: Omit<FleetOptions, 'hosts'>): Promise<ClusterAccess> {
-  const { join, kubeconfig, context, logger, signal } = options;
+async function logIn(options: Omit<FleetOptions, 'hosts'>): Promise<ClusterAccess> {
+  const { join, kubeconfig, context, terminal, logger, signal } = options;
   const network = networkOptionsOf(options);
-  if (!join) return { cluster: await openCluster({ kubeconfig, context }, { network, logger, signal }) };
+  if (!join) {
+    return { cluster: await openCluster({ kubeconfig, context }, { network, terminal, logger, signal }) };
+  }
   if (kubeconfig) throw coreError('USAGE', 'Give a kubeconfig or the values of a join line, not both.');
 
-  const token = await readToken(join.token);
-  const { server, ca } = await discoverCredentials({ ...join, token, ...network, logger, signal });
+  const values = await readJoinValues(join, { logger });
+  const { server, ca, token } = await discoverCredentials({ ...values, ...network, logger, signal });
   return { cluster: await openCluster({ server, ca, token }, { network, logger, signal }), joinToken: token };
+}
+
+/** An API server that this machine cannot reach is sought through the first bastion that a host has. */
+export async function openClusterAccess(
+  options: Omit<FleetOptions, 'hosts'>,
+  entries: readonly CheckedEntry[],
+): Promise<ClusterAccess> {
+  const entry = options.tunnel ? undefined : entries.find(({ hasBastion }) => hasBastion);
+  const tunnel = entry && (await openTunnel(entry.target, { ...entry.ssh, logger: options.logger }));
+  if (!tunnel) return logIn(options);
+  try {
+    const { cluster, joinToken } = await logIn({ ...options, tunnel });
+    return { cluster: { ...cluster, close: () => cluster.close().finally(() => tunnel.close()) }, joinToken };
+  } catch (error) {
+    await tunnel.close();
+    throw error;
+  }
 }
 
 /** For the verbs that go on without a cluster. Every request fails as the opening did. */

@@ -1,4 +1,5 @@
 import { count, ExitCode, isWinnodeError, lockFolder } from '@winnode/core';
+import { apiServerForNodes } from '@winnode/kubeconfig';
 import { changeHost, type Verb } from '../engine/change-host.js';
 import { Job } from '../engine/job.js';
 import type { Leaving } from '../engine/removal.js';
@@ -8,6 +9,7 @@ import { removeWorkFolders } from '../hosts/work-folders.js';
 import { reset as steps } from '../lists.js';
 import type { Action, ChangeOutcome, FleetResult, HostOutcome } from '../results.js';
 import { Rollout } from '../rollout/rollout.js';
+import { unlessForbidden } from '../session/cluster-access.js';
 import type { Io, Session } from '../session/io.js';
 import { findNode, inspectIdentity } from '../survey/found.js';
 import { ownerOf, refuseWmcoNode } from '../survey/owner.js';
@@ -24,7 +26,10 @@ async function look(io: Io): Promise<Job<Leaving>> {
   const found = await findNode(io, await inspectIdentity(io).identity);
   refuseWmcoNode(found, found.node);
   // Against the wrong cluster there would be no Node to drain, and the host's pods would simply die.
-  if (!found.node && !session.options.force && cluster.ca) refuseOtherCluster(found.state, cluster.ca);
+  if (!found.node && !session.options.force && cluster.ca) {
+    const published = await unlessForbidden(apiServerForNodes(cluster, { signal: io.options.signal }));
+    refuseOtherCluster(found.state, `${cluster.ca}\n${published?.ca ?? ''}`);
+  }
   if (found.namesake) run.warn(`The Node ${found.nodeName} is another machine's, so it stays.`);
   const owner = ownerOf(found, found.node);
   if (owner !== 'another-installer')

@@ -5,7 +5,10 @@ export const flags = {
   server: { type: 'string', describe: "The API server's URL, or HOST:PORT" },
   ca: { type: 'string', describe: "A file with the cluster's CA. With --ignition, the config server's" },
   caHash: { type: 'list', describe: 'The sha256:HEX of a `kubeadm join` line, in place of --ca' },
-  tokenFile: { type: 'string', describe: 'A file that holds a token, or - for standard input' },
+  tokenFile: {
+    type: 'string',
+    describe: 'A file with a token or a whole join line, or - for standard input',
+  },
   caKey: { type: 'string', describe: "A file with the CA's key, to issue the node's certificate" },
   nodeName: { type: 'string', describe: 'The node that the certificate or the minted token is for' },
   // Not a duration flag, since those stop at the 24 days that a timer can hold.

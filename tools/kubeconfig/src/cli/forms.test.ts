@@ -21,6 +21,7 @@ test.each([
   ['server ca token-file', 'ca-hash', 'token'],
   ['server ca token-file', 'ignition', 'token'],
   ['server ca-hash token-file', '', 'discovery'],
+  ['token-file', '', 'discovery'],
   ['server', 'ca-hash token-file', 'discovery'],
   ['server ca ca-key node-name', '', 'certificate'],
   ['kubeconfig', 'server token-file ca-hash', 'cluster'],
@@ -34,7 +35,7 @@ test.each([
 
 test.each([
   ['', 'Say what to make the kubeconfig from.'],
-  ['server token-file', '--token-file also needs --ca.'],
+  ['server ca', '--server also needs --token-file.'],
   ['server ca ca-key', '--ca-key also needs --node-name.'],
   ['server ca ca-hash token-file', '--ca does not go with --ca-hash.'],
   ['kubeconfig server', '--server does not go with --kubeconfig.'],

@@ -23,7 +23,7 @@ const forms: readonly Form[] = [
   },
   { name: 'ignition', chosenBy: ['ignition'], needs: [], takes: ['ca', 'nodeName'] },
   { name: 'certificate', chosenBy: ['caKey'], needs: ['server', 'ca', 'nodeName'], takes: ['ttl'] },
-  { name: 'discovery', chosenBy: ['caHash'], needs: ['server', 'tokenFile'], takes: ['nodeName'] },
+  { name: 'discovery', chosenBy: ['caHash'], needs: ['tokenFile'], takes: ['server', 'nodeName'] },
   {
     name: 'token',
     chosenBy: ['tokenFile', 'server', 'ca'],
@@ -35,6 +35,7 @@ const forms: readonly Form[] = [
 ];
 
 const usageOfForms = `winnode kubeconfig --server URL (--ca FILE | --ca-hash sha256:HEX) --token-file FILE
+winnode kubeconfig --token-file FILE_WITH_A_JOIN_LINE
 winnode kubeconfig --server URL --ca FILE --ca-key FILE --node-name NAME
 winnode kubeconfig --kubeconfig FILE [--node-name NAME | --secret NAMESPACE/NAME]
 winnode kubeconfig --ignition FILE|URL [--ca FILE]`;
@@ -77,6 +78,8 @@ export function chooseForm(
   const chosenBy = spelled(form.chosenBy.find(isSet) as Name);
   const stray = typed.find((name) => !accepts(form, name));
   if (stray) throw misuse(`${spelled(stray)} does not go with ${chosenBy}.`);
+  // The file may hold a whole join line.
+  if (form.name === 'token' && isSet('tokenFile') && !isSet('ca')) return 'discovery';
   const missing = form.needs.filter((name) => !isSet(name));
   if (missing.length > 0) throw misuse(`${chosenBy} also needs ${missing.map(spelled).join(' and ')}.`);
   return form.name;

@@ -5,9 +5,10 @@ import { checkNodeName } from '@winnode/node';
 import { findBootstrapToken, mintBootstrapToken } from '../bootstrap-token.js';
 import { inspectCertificates } from '../certificates.js';
 import { credentialsFromSecret, openShiftCredentials } from '../cluster.js';
-import { credentialsFromToken, readToken, type Credentials } from '../credentials.js';
+import { credentialsFromToken, type Credentials } from '../credentials.js';
 import { discoverCredentials } from '../discovery.js';
 import { credentialsFromIgnition } from '../ignition.js';
+import { readJoinValues } from '../join-line.js';
 import { checkLifetime } from '../lifetime.js';
 import { issueWith, keepCertificate, loadIssuer } from '../node-certificate.js';
 import { splitBootstrapToken } from '../token-format.js';
@@ -44,18 +45,9 @@ const fromToken: Source = async ({ server = '', ca = '', tokenFile = '' }) => ({
 });
 
 const fromDiscovery: Source = async (args, { logger, signal }) => {
-  const { server = '', tokenFile = '', caHash: caHashes } = args;
-  const token = await readToken({ path: tokenFile });
-  return {
-    credentials: await discoverCredentials({
-      ...networkOptionsFrom(args),
-      server,
-      token,
-      caHashes,
-      logger,
-      signal,
-    }),
-  };
+  const { server, tokenFile = '', caHash: caHashes } = args;
+  const join = await readJoinValues({ server, token: { path: tokenFile }, caHashes }, { logger });
+  return { credentials: await discoverCredentials({ ...networkOptionsFrom(args), ...join, logger, signal }) };
 };
 
 const fromIgnition: Source = async (args, { logger, signal }) => {
@@ -96,7 +88,7 @@ const fromSecret: Source = async (args, context) => {
   }
   return {
     credentials: await withCluster(args, context, (cluster) =>
-      credentialsFromSecret(cluster, { namespace, name }),
+      credentialsFromSecret(cluster, { namespace, name, logger: context.logger }),
     ),
   };
 };
@@ -109,9 +101,9 @@ const fromCluster: Source = (args, context, earlier) => {
   return withCluster(args, context, async (cluster) => {
     const credentials = await openShiftCredentials(cluster);
     if (credentials) return { credentials };
-    const kept = await findBootstrapToken(cluster, { nodeName, ttlMs, id: earlierId });
-    const token =
-      kept ?? (context.dryRun ? undefined : await mintBootstrapToken(cluster, { nodeName, ttlMs }));
+    const wanted = { nodeName, ttlMs, logger: context.logger };
+    const kept = await findBootstrapToken(cluster, { ...wanted, id: earlierId });
+    const token = kept ?? (context.dryRun ? undefined : await mintBootstrapToken(cluster, wanted));
     const made = token?.created === false ? undefined : 'token';
     return { credentials: token?.credentials, made, tokenId: token?.id, expiresAt: token?.expiresAt };
   });
