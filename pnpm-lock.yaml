@@ -456,6 +456,9 @@ importers:
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
+      '@winnode/kubeconfig':
+        specifier: workspace:^
+        version: link:../kubeconfig
       zod:
         specifier: ^4.6.7
         version: 4.6.7

@@ -34,7 +34,7 @@ const oneCommand = (...flags) => run('bootstrap', '--setup-network', '--yes', '-
 const joined = () => ensureJoined(lab, [host], { join: () => oneCommand(), version: 'v1.34.3' });
 const verify = () => winnodeJson(lab, ['node', 'verify', host.nodeName, '--kubeconfig', lab.kubeconfig]);
 const health = async (...flags) => (await run('status', ...flags)).hosts[0];
-const isDone = (...flags) => waitFor('Done', async () => (await health(...flags)).state === 'Done', 120_000);
+const isDone = (...flags) => waitFor('Done', async () => (await health(...flags)).state === 'Done', 60_000);
 const networks = () => new Hns(host.machine).networks.map(({ Name }) => Name);
 const payloadOf = (cni, options) =>
   makePayload(join(lab.dir, 'other'), { profile: 'kubeadm', cni, ...options });
@@ -61,6 +61,7 @@ describe.each([
     const { result, execs } = await journalOf(host, () => run('bootstrap', '--setup-network'));
     expect(result).toMatchObject({ outcome: 'ok', changed: false, network: { changes: [] } });
     expect(execs).toHaveLength(2);
+    expect(await health()).toMatchObject({ state: 'Done' });
   });
 
   test('the node is Done again after a reboot, and after an upgrade with its own kube-proxy', async () => {

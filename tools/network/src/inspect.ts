@@ -93,7 +93,7 @@ async function examine(survey: Survey): Promise<Examination> {
     finding.includesKubeProxy || findWindowsAgents(survey.windowsSets).kubeProxy !== undefined;
   const canGoOn = obstacles.length === 0;
   const record: NetworkRecord | undefined =
-    canGoOn && finding.forHosts ? { version: 1, kubeProxy: !hasKubeProxy, ...finding.forHosts } : undefined;
+    canGoOn && finding.forHosts ? { version: 1, ...finding.forHosts, kubeProxy: !hasKubeProxy } : undefined;
   const [{ grants, recordEdits }, runtimeClasses] = await Promise.all([
     record ? forHosts(survey, record) : { grants: [], recordEdits: [] },
     canGoOn ? runtimeClassEdits(survey) : [],

@@ -56,7 +56,8 @@ export function hostRecordFile(
     },
     files: node.files.map(({ path }) => path),
     services: node.services.map(withoutSecrets),
-    network: node.network,
+    // The schema puts the fields in one order, so that the record has one hash.
+    network: node.network && networkRecordSchema.parse(node.network),
   };
   return {
     path: hostRecordPath,

@@ -30,6 +30,11 @@ test.each([calicoCluster, flannelCluster])('reset knows all that $network.plugin
   expect(spec.services.map(({ name }) => name)).toEqual(['containerd', 'kubelet', 'winnode-kube-proxy']);
 });
 
+test("the order of the record's fields is no drift", () => {
+  const network = Object.fromEntries(Object.entries(flannelCluster.network).reverse());
+  expect(render({ ...flannelCluster, network }).files).toEqual(render(flannelCluster).files);
+});
+
 test("Flannel's CNI config follows the backend", () => {
   const custom = flannelClusterWith({ Type: 'vxlan', VNI: 5000, Port: 4789, MacPrefix: '0E-2B' });
   expect(cniOf(custom)).toMatchObject({

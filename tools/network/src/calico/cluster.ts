@@ -1,8 +1,9 @@
 // Calico from its operator.
 import type { KubeConfigMap } from '@winnode/cluster';
 import { printable } from '@winnode/core';
+import { apiServerForNodes } from '@winnode/kubeconfig';
 import { ensureEdit, type Edit } from '../cluster/edits.js';
-import { apiServerOf, noServiceCidr, serviceCidrOf } from '../cluster/kubeadm.js';
+import { noServiceCidr, serviceCidrOf } from '../cluster/service-cidr.js';
 import { runs, type Survey } from '../cluster/survey.js';
 import type { Finding } from '../plugin.js';
 import { installationEdit, installationObstacles, poolEdits } from './installation.js';
@@ -20,7 +21,9 @@ async function endpointEdit(survey: Survey): Promise<Edit[]> {
   };
   const existing = await survey.find<KubeConfigMap>(object);
   if (existing?.data?.KUBERNETES_SERVICE_HOST && existing.data.KUBERNETES_SERVICE_PORT) return [];
-  const { hostname, port } = new URL(await apiServerOf(survey));
+  const { hostname, port } = new URL(
+    (await apiServerForNodes(survey.cluster, { signal: survey.signal })).server,
+  );
   const data = {
     KUBERNETES_SERVICE_HOST: hostname.replace(/^\[|\]$/g, ''),
     KUBERNETES_SERVICE_PORT: port || '443',

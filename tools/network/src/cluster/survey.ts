@@ -68,7 +68,7 @@ export class Survey {
   private constructor(
     readonly cluster: Cluster,
     readonly daemonSets: DaemonSet[],
-    private readonly signal: AbortSignal | undefined,
+    readonly signal: AbortSignal | undefined,
     /** `network setup` has made its changes, and wants to see them work. */
     readonly awaitsChange: boolean,
   ) {

@@ -1,7 +1,7 @@
 import type { KubeConfigMap } from '@winnode/cluster';
 import { messageOf, printable } from '@winnode/core';
 import { patchEdit, type Edit, type ObjectName } from '../cluster/edits.js';
-import { noServiceCidr, serviceCidrOf } from '../cluster/kubeadm.js';
+import { noServiceCidr, serviceCidrOf } from '../cluster/service-cidr.js';
 import { isForWindows, type Survey } from '../cluster/survey.js';
 import type { Finding } from '../plugin.js';
 import { linuxSide, restart } from './linux.js';
