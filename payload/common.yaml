@@ -15,6 +15,7 @@ paths:
   images: 'C:\k\images'
   trustRecord: 'C:\k\imported-cas.json'
   imageRecord: 'C:\k\imported-images.json'
+  defenderRecord: 'C:\k\defender-exclusion.json'
 
 folders:
   - { path: 'C:\k', access: private }
@@ -34,7 +35,13 @@ folders:
   - { path: 'C:\.docker', access: private }
 
 stateFiles:
-  ['C:\k\bootstrap-kubeconfig', 'C:\k\kubeconfig', 'C:\k\imported-cas.json', 'C:\k\imported-images.json']
+  [
+    'C:\k\bootstrap-kubeconfig',
+    'C:\k\kubeconfig',
+    'C:\k\imported-cas.json',
+    'C:\k\imported-images.json',
+    'C:\k\defender-exclusion.json',
+  ]
 
 kubelet:
   apiVersion: kubelet.config.k8s.io/v1beta1
@@ -56,7 +63,7 @@ parts:
   containerd:
     need: required
     programs: ['C:\k\containerd\containerd.exe', 'C:\k\containerd\containerd-shim-runhcs-v1.exe']
-    configs: { containerd: 'C:\k\containerd\config.toml' }
+    configs: { containerd: 'C:\k\containerd\config.toml', logRotation: 'C:\k\rotate-logs.ps1' }
     service:
       phase: join
       description: Container runtime
@@ -66,6 +73,7 @@ parts:
         - --log-level=info
         - --run-service
       logFile: 'C:\var\log\containerd\containerd.log'
+      logGrows: true
       startUpLog: { begins: 'msg="starting containerd"', ends: 'msg="containerd successfully booted' }
       reads: ['C:\k\containerd\config.toml']
       usesProxy: true
@@ -115,7 +123,8 @@ parts:
     service:
       phase: join
       description: Storage operations for CSI drivers
-      args: ['-log_file=${logFile}', -logtostderr=false, -windows-service, --v=2]
+      # It empties its own log at this size in MiB, and from then on writes at an offset, so nothing else may.
+      args: ['-log_file=${logFile}', -log_file_max_size=100, -logtostderr=false, -windows-service, --v=2]
       logFile: 'C:\var\log\csi-proxy\csi-proxy.log'
 
   windows_exporter:
@@ -133,4 +142,5 @@ parts:
         - --log.file=${logFile}
       allowPorts: [9182]
       logFile: 'C:\var\log\windows_exporter\windows_exporter.log'
+      logGrows: true
       reads: ['C:\k\windows-exporter-webconfig.yaml']

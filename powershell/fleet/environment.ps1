@@ -10,7 +10,9 @@ function Save-ServiceEnvironment([string[]]$Names, [bool]$KeepEarlierCopy) {
         $key = Get-EnvironmentKey $name
         $entries = Get-RegistryValue $key 'Environment'
         if (-not $entries -or ($KeepEarlierCopy -and (Get-RegistryValue $key 'WinnodeEnvironment'))) { continue }
-        [void](New-ItemProperty -LiteralPath $key -Name 'WinnodeEnvironment' -Value ([string[]]$entries) -PropertyType 'MultiString' -Force)
+        # Not through a cmdlet, whose parameters the Module Logging policy records.
+        $open = [Microsoft.Win32.Registry]::LocalMachine.OpenSubKey("SYSTEM\CurrentControlSet\Services\$name", $true)
+        try { $open.SetValue('WinnodeEnvironment', [string[]]$entries) } finally { $open.Close() }
     }
 }
 

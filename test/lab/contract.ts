@@ -25,6 +25,8 @@ export interface MachineView {
   hasFeature(name: string): boolean;
   /** The real path behind a Windows path, matched without regard to case. It need not exist. */
   localPath(windowsPath: string): string;
+  /** Keeps a file open as Go does: others may read and write it, but neither rename nor delete it. */
+  holdOpen?(windowsPath: string, until: AbortSignal): void;
   /** Cuts every SSH connection, as rebuilding the network adapter does. */
   dropConnections(): void;
 }

@@ -27,7 +27,6 @@ export const commands: Record<string, string> = {
   'Get-Service': 'Name',
   'Get-WinEvent': 'FilterHashtable MaxEvents',
   'Join-Path': '',
-  'New-ItemProperty': 'Force LiteralPath Name PropertyType Value',
   'New-NetFirewallRule': 'Action Direction DisplayName LocalPort Name Protocol',
   'New-Object': '',
   'New-ScheduledTaskAction': 'Argument Execute',
@@ -56,7 +55,10 @@ export const commands: Record<string, string> = {
   'Unregister-ScheduledTask': 'Confirm TaskName',
   'Where-Object': '',
 
-  // Windows Server's own modules: ServerManager and HostNetworkingService.
+  // Windows Server's own modules: ServerManager, HostNetworkingService and Defender.
+  'Add-MpPreference': 'ExclusionProcess',
+  'Get-MpPreference': '',
+  'Remove-MpPreference': 'ExclusionProcess',
   'Get-HnsEndpoint': '',
   'Get-HnsNetwork': '',
   'Import-Certificate': 'CertStoreLocation FilePath',

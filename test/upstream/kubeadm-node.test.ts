@@ -1,9 +1,10 @@
 // A kubeadm node, where real Windows or a real program does what is easy to overlook.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { startLab } from '../lab/index.js';
 import { makePayload } from '../lab/programs/index.js';
+import { exclusionsKey } from '../lab/standins/defender.js';
 import { loggedParameters } from '../lab/standins/events.js';
 import { rebuildHost } from '../support/arrange.js';
 import { winnodeJson } from '../support/winnode.js';
@@ -42,6 +43,8 @@ test('the Module Logging policy records no secret', async () => {
     `pullSecret: { content: '{"auths":{"registry.example.com":{"auth":"${auth}"}}}' }`,
   ];
   expect((await run('bootstrap', settings.join('\n'))).outcome).toBe('ok');
+  // A change to a working node keeps a copy of each environment, for a rollback.
+  expect((await run('bootstrap', settings.join('\n').replace(':9', ':7'))).outcome).toBe('ok');
   const log = loggedParameters(host.machine);
   expect(log).toContainEqual(expect.stringContaining('ParameterBinding(Test-Path)'));
   // Small files travel inside a request, in base64.
@@ -71,4 +74,58 @@ test("a strict patch script outlives a program's stderr, and its errors are stil
   const result = await run('maintain', '', '--run', script);
   expect(result).toMatchObject({ outcome: 'ok', hosts: [{ scriptErrors: 1 }] });
   expect(result.hosts[0].output).toMatch(/no-such[^]*50 percent\s+fertig: größer$/);
+});
+
+test('logs that their programs hold open are rotated, until a reset removes them and the task', async () => {
+  const payload = await payloadOf('v1.33.5');
+  expect((await run('bootstrap', '', ...payload)).outcome).toBe('ok');
+  const mebibyte = 2 ** 20;
+  const local = (name, ending = '') => host.localPath(`C:\\var\\log\\${name}\\${name}${ending}.log`);
+  const sizes = (name) =>
+    ['', '.1', '.2'].map((ending) => statSync(local(name, ending), { throwIfNoEntry: false })?.size);
+  async function rotate(name, bytes) {
+    truncateSync(local(name), bytes - 4);
+    appendFileSync(local(name), 'last');
+    const result = await host.run(`Start-ScheduledTask -TaskName winnode-logs
+      while ((Get-ScheduledTask -TaskName winnode-logs).State -eq 'Running') { Start-Sleep -Milliseconds 100 }
+      (Get-ScheduledTaskInfo -TaskName winnode-logs).LastTaskResult`);
+    expect(result).toMatchObject({ stdout: '0\r\n', stderr: '' });
+  }
+  expect(() =>
+    host.machine.drive.move('C:\\var\\log\\containerd\\containerd.log', 'C:\\var\\log\\moved'),
+  ).toThrow('another process');
+
+  await rotate('containerd', 100 * mebibyte - 1);
+  expect(sizes('containerd')).toEqual([100 * mebibyte - 1, undefined, undefined]);
+  await rotate('containerd', 100 * mebibyte);
+  await rotate('containerd', 3000 * mebibyte);
+  expect(sizes('containerd')).toEqual([0, 200 * mebibyte, 100 * mebibyte]);
+  expect(readFileSync(local('containerd', '.1')).subarray(-4).toString()).toBe('last');
+  await rotate('kubelet', 100 * mebibyte);
+  expect(sizes('kubelet')[1]).toBeGreaterThanOrEqual(100 * mebibyte);
+
+  expect((await run('status', '', ...payload)).hosts).toMatchObject([{ state: 'Done' }]);
+  expect((await run('reset', '', '--yes')).outcome).toBe('ok');
+  expect(readdirSync(host.localPath('C:\\'))).not.toContain('var');
+  expect(JSON.stringify(host.snapshot())).not.toContain('winnode-logs');
+});
+
+test("Defender's exclusion follows the setting and a reset, unless the host had it before", async () => {
+  const containerd = 'C:\\k\\containerd\\containerd.exe';
+  async function exclusionsAfter(...command) {
+    expect((await run(...command)).outcome).toBe('ok');
+    return host.registry.values(exclusionsKey).map(({ name }) => name);
+  }
+  const on = 'excludeFromDefender: true';
+  expect(await exclusionsAfter('bootstrap', on)).toEqual([containerd]);
+  expect((await run('status', on)).hosts).toMatchObject([{ state: 'Done' }]);
+  expect(await exclusionsAfter('bootstrap', '')).toEqual([]);
+
+  host.registry.set(exclusionsKey, containerd, 0);
+  expect((await run('bootstrap', on)).changed).toBe(false);
+  expect(await exclusionsAfter('bootstrap', '')).toEqual([containerd]);
+
+  host.registry.deleteValue(exclusionsKey, containerd);
+  expect(await exclusionsAfter('bootstrap', on)).toEqual([containerd]);
+  expect(await exclusionsAfter('reset', '', '--yes')).toEqual([]);
 });

@@ -115,7 +115,7 @@ export const containerd: StandInProgram = async (process) => {
     drive.makeFolder(flags.get('root') ?? config.root ?? 'C:\\ProgramData\\containerd\\root');
     drive.makeFolder(flags.get('state') ?? config.state ?? 'C:\\ProgramData\\containerd\\state');
     const logFile = flags.get('log-file');
-    if (flags.isOn('run-service') && logFile) write = drive.openLog(logFile);
+    if (flags.isOn('run-service') && logFile) write = drive.openLog(logFile, process.signal);
 
     log('info', 'starting containerd', ` version=${version}`);
     if (!machine.hasFeature('Containers')) {

@@ -100,7 +100,7 @@ export const hybridOverlayNode: StandInProgram = async (process) => {
     if (logFile) {
       const drive = new Drive(process.machine);
       drive.makeFolder(win32.dirname(logFile));
-      log = klog(drive.openLog(logFile), 'hybrid-overlay-node.go:58');
+      log = klog(drive.openLog(logFile, process.signal), 'hybrid-overlay-node.go:58');
     }
     await serve(process, flags, log);
   } catch (error) {

@@ -18,7 +18,9 @@ export const kubeLogRunner: StandInProgram = async (process) => {
 
     const drive = new Drive(process.machine);
     const logFile = flags.get('log-file');
-    const write = logFile ? drive.openLog(logFile) : (text: string): void => process.stdout(text);
+    const write = logFile
+      ? drive.openLog(logFile, process.signal)
+      : (text: string): void => process.stdout(text);
     if (!drive.isFile(exe)) throw new Error(`starting command: exec: "${exe}": file does not exist`);
     const code = await process.spawn(exe, args, write);
     if (code !== 0) throw new Error(`running command: exit status ${code}`);

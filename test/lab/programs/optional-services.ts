@@ -19,7 +19,7 @@ function idleService(service: IdleService): StandInProgram {
     try {
       const flags = new Flags(process.args, service);
       const logFile = service.logFile(flags);
-      if (logFile) write = drive.openLog(logFile);
+      if (logFile) write = drive.openLog(logFile, process.signal);
       service.check?.(flags, drive, process);
       klog(write, 'main.go:60')(`Starting ${win32.basename(process.exe, '.exe')} ${process.version}`);
       if (service.outlivesStop) process.outliveStop?.();

@@ -73,12 +73,13 @@ export class Drive {
   }
 
   /** Like Go's OpenFile, this makes the file but not its folder. */
-  openLog(path: string): (text: string) => void {
+  openLog(path: string, until: AbortSignal): (text: string) => void {
     if (!this.isFolder(win32.dirname(path))) {
       throw new Error(`open ${path}: The system cannot find the path specified.`);
     }
     const file = this.local(path);
     appendFileSync(file, '');
+    this.machine.holdOpen?.(win32.resolve('C:\\Windows\\System32', path), until);
     return (text) => {
       try {
         appendFileSync(file, text);

@@ -4,6 +4,7 @@ import { certificates } from './certificates.js';
 import { cim } from './cim.js';
 import { cmd } from './cmd.js';
 import { computer } from './computer.js';
+import { defender } from './defender.js';
 import { events } from './events.js';
 import { features } from './features.js';
 import { files } from './files.js';
@@ -29,6 +30,7 @@ const areas: StandIns[] = [
   cim,
   cmd,
   computer,
+  defender,
   events,
   features,
   files,

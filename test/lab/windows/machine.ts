@@ -10,7 +10,7 @@ import type { StandIns } from '../standins/types.js';
 import type { Timings } from '../timings.js';
 import { Acls, tokens } from './acls.js';
 import { expandVariables, type Environment } from './command-line.js';
-import { Drive, HOME } from './drive.js';
+import { Drive, HOME, share } from './drive.js';
 import { WindowsError } from './errors.js';
 import { Features } from './features.js';
 import { Power } from './power.js';
@@ -112,6 +112,13 @@ export class Machine implements MachineView {
 
   localPath(windowsPath: string): string {
     return this.drive.localPath(windowsPath);
+  }
+
+  holdOpen(windowsPath: string, until: AbortSignal): void {
+    if (until.aborted) return;
+    const access = { read: false, write: true, share: share.read | share.write };
+    const file = this.acls.impersonate(tokens.system, () => this.drive.open(windowsPath, 'Open', access));
+    until.addEventListener('abort', () => file.close(), { once: true });
   }
 
   dropConnections(): void {

@@ -18,6 +18,7 @@ export class Machine {
   readonly disk = new Disk();
   readonly services = new Services(this);
   readonly kubelet = new Kubelet(this);
+  readonly startupTasks = new Map<string, object>();
   readonly task = { running: false };
   /** The connections that are logged in. */
   readonly links = new Set<FakeHost>();

@@ -69,7 +69,14 @@ export const stateFunctions = (machine: Machine) => ({
   'Get-TrustState': ({ RecordPath }) => ({ present: [], record: machine.disk.read(RecordPath) }),
   'Get-ImageRecord': ({ RecordPath }) => ({ record: machine.disk.read(RecordPath) }),
   'Get-PresentHnsNetwork': () => ({ names: [] }),
-  'Get-StartupTaskState': () => ({ exists: false }),
+  'Get-DefenderState': () => ({ recorded: false, runs: false, excluded: false }),
+  'Get-StartupTaskState': ({ Name }) => machine.startupTasks.get(Name) ?? { exists: false },
+  'Register-StartupTask'({ Name, Exe, Arguments }) {
+    const actions = [{ exe: Exe, arguments: Arguments }];
+    machine.startupTasks.set(Name, { exists: true, enabled: true, atStartup: true, asSystem: true, actions });
+    return {};
+  },
+  'Unregister-StartupTask': ({ Name }) => ({ removed: machine.startupTasks.delete(Name) }),
   'Stop-ContainerShim': () => ({ stopped: 0 }),
 });
 

@@ -15,6 +15,7 @@ test('the ids that JSON and progress events publish stay as they are', () => {
       'features',
       'files',
       'trust',
+      'defender',
       'credentials',
       'approval',
       'services-join',
@@ -26,16 +27,27 @@ test('the ids that JSON and progress events publish stay as they are', () => {
       'services-registered',
       'network',
       'services-network',
+      'log-rotation',
       'ready',
       'verify',
     ],
     confirm: ['ready', 'verify'],
     maintain: ['earlier-script', 'script', 'reboot', 'network', 'verify'],
-    reset: ['earlier-script', 'services', 'registered', 'credentials', 'network', 'trust', 'files'],
+    reset: [
+      'earlier-script',
+      'services',
+      'registered',
+      'credentials',
+      'network',
+      'trust',
+      'defender',
+      'log-rotation',
+      'files',
+    ],
   });
 });
 
 test('--skip can leave out only these steps', () => {
   const optional = flatten(lists.join).filter((step) => step.optional);
-  expect(idsOf(optional)).toEqual(['features', 'trust', 'images', 'labels']);
+  expect(idsOf(optional)).toEqual(['features', 'trust', 'images', 'labels', 'log-rotation']);
 });

@@ -5,10 +5,12 @@ import { approval } from './steps/approval.js';
 import { certificates } from './steps/certificates.js';
 import { cordon } from './steps/cordon.js';
 import { credentials, removeToken } from './steps/credentials.js';
+import { defender, removeDefenderExclusion } from './steps/defender.js';
 import { features } from './steps/features.js';
 import { files } from './steps/files.js';
 import { images } from './steps/images.js';
 import { labels } from './steps/labels.js';
+import { logRotation, removeLogRotation } from './steps/log-rotation.js';
 import { network, networkAfterReboot, removeNetwork } from './steps/network.js';
 import { removeFilesAndShims } from './steps/own-files.js';
 import { ready, verify } from './steps/ready.js';
@@ -29,11 +31,13 @@ export const join: readonly Step[] = [
   stale,
   around(features, files),
   trust,
+  defender,
   around(credentials, around(approval, services('join'), images, registered, cordon, certificates)),
   labels,
   services('registered'),
   network,
   services('network'),
+  logRotation,
   ready,
   verify,
 ];
@@ -57,5 +61,7 @@ export const reset: readonly Step<unknown, Leaving>[] = [
   removeToken,
   removeNetwork,
   removeTrust,
+  removeDefenderExclusion,
+  removeLogRotation,
   removeFilesAndShims,
 ];

@@ -15,3 +15,5 @@ export { inspectNetwork, listWindowsDaemonSets, type NetworkChange, type Network
 export { findWindowsAgents } from './other.js';
 export type { NetworkInput, PluginName } from './plugin.js';
 export { setUpNetwork, type NetworkSetupOptions, type NetworkSetupResult } from './setup.js';
+export { taskFor } from './host/settings.js';
+export { inspectTask, registerTask, taskProblem, unregisterTask, type TaskState } from './host/task.js';

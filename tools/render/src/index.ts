@@ -12,3 +12,4 @@ export { checkPayload, payloadPartsFor } from './parts.js';
 export type { RegistryCredentials } from './pull-secret.js';
 export { renderNode } from './render.js';
 export { nodeSettingsSchema, type MirrorRule, type NodeSettings } from './settings.js';
+export { logTaskName } from './log-rotation.js';

@@ -73,7 +73,9 @@ export function nodeLayout(name?: ProfileName, network?: NetworkRecord): NodeLay
       hostRecordPath,
     ]),
     configFiles: [
-      ...configs.filter(([config]) => !secretConfigs.includes(config)).map(([, path]) => path),
+      ...configs
+        .filter(([config]) => !secretConfigs.includes(config) && config !== 'logRotation')
+        .map(([, path]) => path),
       ...ofNetworks('configFiles'),
     ],
     stateFiles: unique([...profiles.flatMap(({ stateFiles }) => stateFiles), ...ofNetworks('stateFiles')]),

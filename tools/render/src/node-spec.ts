@@ -37,6 +37,8 @@ export interface NodePaths {
   /** Which CAs and image archives winnode imported. */
   trustRecord: string;
   imageRecord: string;
+  /** There while Microsoft Defender has an exclusion that winnode added. */
+  defenderRecord?: string;
 }
 
 export interface ImageArchive {
@@ -73,5 +75,8 @@ export interface NodeSpec {
   /** The services' proxy. Its URLs may hold a password. */
   proxy?: ProxySettings;
   network?: OverlayNetwork;
+  /** Rotates the logs that their programs do not. */
+  logTask?: StartupTask;
+  excludeFromDefender?: boolean;
   paths: NodePaths;
 }

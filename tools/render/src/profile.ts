@@ -25,6 +25,7 @@ export interface PartService {
   dependsOn?: string[];
   allowPorts?: number[];
   logFile: string;
+  logGrows?: boolean;
   startUpLog?: { begins: string; ends: string };
   reads?: string[];
   usesProxy?: boolean;
@@ -40,6 +41,7 @@ export type ConfigName =
   | 'cloud'
   | 'cloudKubeconfig'
   | 'credentialProvider'
+  | 'logRotation'
   | 'exporter';
 
 export interface Part {

@@ -99,7 +99,10 @@ describe('the kubelet', () => {
     expect(args.includes('--cloud-config=C:\\k\\cloud.conf')).toBe(cloudFlag);
     expect(JSON.parse(spec.network.configs[0].template).featureGates).toEqual(proxyGates);
     expect(args.includes('-log-file-size=100Mi')).toBe(rotates);
-    expect(spec.warnings).toEqual(rotates ? [] : [expect.stringContaining('cannot rotate')]);
+    const logs = spec.logTask.args.flatMap((argument) => /([\w-]+)\.log$/.exec(argument)?.[1] ?? []);
+    expect(logs).toEqual(['containerd', 'windows_exporter', ...(rotates ? [] : ['kubelet', 'kube-proxy'])]);
+    expect(serviceOf(spec, 'csi-proxy').args).toContain('-log_file_max_size=100');
+    expect(spec.warnings).toEqual([]);
   });
 
   test('rotates the log of an old kubelet under a new runner', () => {

@@ -9,6 +9,7 @@ import { nodeProxy } from './configs/proxy.js';
 import { registryFiles } from './configs/registries.js';
 import { hostRecordFile } from './host-record.js';
 import { kubeletMaySet } from './labels.js';
+import { logTask } from './log-rotation.js';
 import { createContext, type RenderInput } from './node-context.js';
 import type { NodeSpec } from './node-spec.js';
 import { checkPayloadFor, chooseParts } from './parts.js';
@@ -74,6 +75,8 @@ export function renderNode(input: RenderInput): NodeSpec {
     sandboxImage: context.sandboxImage,
     proxy,
     network,
+    logTask: logTask(configPaths.logRotation!, parts, network, context),
+    ...(settings.excludeFromDefender && { excludeFromDefender: true }),
     paths: profile.paths,
   };
 }

@@ -2,10 +2,10 @@ import { coreError, type ProxySettings } from '@winnode/core';
 import { proxyVariables } from './configs/proxy.js';
 import { flagRemovedIn } from './kubelet-facts.js';
 import { kubeletMaySet } from './labels.js';
+import { logRunnerFlags } from './log-rotation.js';
 import type { NodeContext } from './node-context.js';
 import { phases, type NodeService } from './node-spec.js';
 import { serviceExe, type Part, type PartService } from './profile.js';
-import { compareMinor } from './values.js';
 
 type Variables = Record<string, string | undefined>;
 
@@ -16,8 +16,6 @@ export interface ServiceContext extends NodeContext {
 }
 
 const restartAfterMs = [10_000, 30_000, 60_000];
-const firstRotatingRunner = '1.34';
-const rotationFlags = ['-log-file-size=100Mi', '-log-file-age=168h'];
 
 /** winnode relies on these flags' values. Some can be changed through a setting. */
 const reservedFlags = new Map([
@@ -73,16 +71,6 @@ function withUserFlags(
     });
   }
   return [...args.filter((argument) => !names.includes(flagName(argument))), ...kubeletArgs];
-}
-
-export function logRunnerFlags(logFile: string, { payload, kubeletVersion, warn }: NodeContext): string[] {
-  const version = payload.components['kube-log-runner'] ?? kubeletVersion;
-  if (compareMinor(version, firstRotatingRunner) >= 0) return [`-log-file=${logFile}`, ...rotationFlags];
-  warn(
-    `kube-log-runner ${version} cannot rotate logs, so they grow without limit. Use the one from Kubernetes ` +
-      `${firstRotatingRunner} or later, and pass its version to \`winnode payload lock --log-runner-version\`.`,
-  );
-  return [`-log-file=${logFile}`];
 }
 
 function defineService(part: Part, service: PartService, context: ServiceContext): NodeService {

@@ -106,6 +106,12 @@ export const nodeSettingsSchema = z.strictObject({
     .describe(
       'A Docker config.json with registry credentials, or a Secret that holds one, as a path or {content}.',
     ),
+  excludeFromDefender: z
+    .boolean()
+    .optional()
+    .describe(
+      'Keep Microsoft Defender from scanning the files that containerd opens, which speeds up image pulls.',
+    ),
   cloud: z
     .enum(['aws', 'gcp', 'azure', 'vsphere', 'none'])
     .optional()

@@ -1,4 +1,6 @@
 // What the scripts in powershell/network work from.
+import { win32 } from 'node:path';
+
 export interface StartupTask {
   name: string;
   exe: string;
@@ -60,6 +62,7 @@ export const networkFolder = 'C:\\k\\network';
 export const settingsPath = `${networkFolder}\\network.json`;
 export const taskNames = { configs: 'winnode-network', daemon: 'winnode-flanneld' } as const;
 
+/** A script without a folder is one of the network's. */
 export function taskFor(name: string, script: string): StartupTask {
   return {
     name,
@@ -70,7 +73,7 @@ export function taskFor(name: string, script: string): StartupTask {
       '-ExecutionPolicy',
       'Bypass',
       '-File',
-      `${networkFolder}\\${script}`,
+      win32.resolve(networkFolder, script),
     ],
   };
 }

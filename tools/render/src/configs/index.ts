@@ -1,6 +1,7 @@
 import { win32 } from 'node:path';
 import type { FileSpec } from '@winnode/core';
 import { stringify } from 'yaml';
+import rotationScript from '../../../../powershell/render/rotate-logs.ps1';
 import { flagRemovedIn } from '../kubelet-facts.js';
 import type { NodeContext } from '../node-context.js';
 import type { ConfigName } from '../profile.js';
@@ -68,6 +69,7 @@ const generators = {
   cloudKubeconfig,
   credentialProvider,
   exporter,
+  logRotation: () => rotationScript,
 } satisfies Record<ConfigName, (context: ConfigContext) => string | undefined>;
 
 export const secretConfigs: readonly ConfigName[] = ['pullSecret', 'cloud', 'cloudKubeconfig'];

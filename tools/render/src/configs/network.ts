@@ -3,7 +3,7 @@ import { renderNetwork, type OverlayNetwork } from '@winnode/network';
 import { findPayloadFile } from '@winnode/payload';
 import type { NodeContext } from '../node-context.js';
 import { pluginOf } from '../profile.js';
-import { logRunnerFlags } from '../services.js';
+import { logRunnerFlags } from '../log-rotation.js';
 
 const server2022Build = 20348;
 
