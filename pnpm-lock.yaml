@@ -23,6 +23,9 @@ importers:
       p-retry:
         specifier: ^7.1.1
         version: 7.1.1
+      prom-client:
+        specifier: ^15.1.3
+        version: 15.1.3
       smol-toml:
         specifier: ^1.4.2
         version: 1.9.1
@@ -150,6 +153,9 @@ importers:
       '@winnode/node':
         specifier: workspace:^
         version: link:../tools/node
+      '@winnode/operator':
+        specifier: workspace:^
+        version: link:../tools/operator
       '@winnode/payload':
         specifier: workspace:^
         version: link:../tools/payload
@@ -204,6 +210,9 @@ importers:
       '@winnode/node':
         specifier: workspace:^
         version: link:../tools/node
+      '@winnode/operator':
+        specifier: workspace:^
+        version: link:../tools/operator
       '@winnode/payload':
         specifier: workspace:^
         version: link:../tools/payload
@@ -270,6 +279,9 @@ importers:
       '@winnode/node':
         specifier: workspace:^
         version: link:../node
+      '@winnode/operator':
+        specifier: workspace:^
+        version: link:../operator
       '@winnode/payload':
         specifier: workspace:^
         version: link:../payload
@@ -474,6 +486,39 @@ importers:
       node-forge:
         specifier: ^1.3.1
         version: 1.4.5
+
+  tools/operator:
+    dependencies:
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../cluster
+      '@winnode/connect':
+        specifier: workspace:^
+        version: link:../connect
+      '@winnode/core':
+        specifier: workspace:^
+        version: link:../core
+      '@winnode/fleet':
+        specifier: workspace:^
+        version: link:../fleet
+      '@winnode/node':
+        specifier: workspace:^
+        version: link:../node
+      '@winnode/service':
+        specifier: workspace:^
+        version: link:../service
+      p-limit:
+        specifier: ^7.1.0
+        version: 7.3.3
+      prom-client:
+        specifier: ^15.1.3
+        version: 15.1.3
+      winston:
+        specifier: ^3.19.0
+        version: 3.19.0
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
 
   tools/payload:
     dependencies:
@@ -1195,6 +1240,10 @@ packages:
     resolution: {integrity: sha512-oGB+UxlgWcgQkgwo8GcEGwemoTFt3FIO9ababBmaGwXIoBKZ+GTy0pP185beGg7Llih/NSHSV2XAs1lnznocSg==}
     engines: {node: '>= 8'}
 
+  '@opentelemetry/api@1.10.0':
+    resolution: {integrity: sha512-lMkyes8iHrG+mk6WH7X70MdCLI2RS0FwNBY1PyQ8UemaijE2m5mv5A0Niy3HtbYTFrgkUEQjFMXmSAk2hQDuPQ==}
+    engines: {node: '>=8.0.0'}
+
   '@parcel/watcher-android-arm64@2.6.0':
     resolution: {integrity: sha512-trgpLSCKRC/huFjXX/Smh+0sWe4+YtKfktIToiMl59ghz7z+qkH6kMvNnUbLyRs9N11t8l4svSCs1+5B3rOAhA==}
     engines: {node: '>= 10.0.0'}
@@ -1817,6 +1866,9 @@ packages:
   better-path-resolve@1.0.0:
     resolution: {integrity: sha512-pbnl5XzGBdrFU/wT4jqmJVPn2B6UHPBOhzMQkY/SPUPB6QtUXtmBHBIwCbXJol93mOpGMnQyP/+BB19q04xj7g==}
     engines: {node: '>=4'}
+
+  bintrees@1.0.2:
+    resolution: {integrity: sha512-VOMgTMwjAaUG580SXn3LacVgjurrbMme7ZZNYGSSV7mmtY6QQRh0Eg3pwIcntQ77DErK1L0NxkbetjcoXzVwKw==}
 
   brace-expansion@2.1.8:
     resolution: {integrity: sha512-BnlDzDYQoplTsZSvPi86CNzmbcb07X8ufR8fk1zivaiEJlXJkiq1MQyDCVmlWcsWbj6aWXqHnrwwevbrm/Saig==}
@@ -2858,6 +2910,10 @@ packages:
     resolution: {integrity: sha512-byhRAPguVKMQIj4kjJwJ5lAskVhfuiSdiYl/aLTWpgkGEmic2jYhJh1yE9ih8Ox44Xg9ccCT11/S6QrzSJuNrg==}
     engines: {node: ^18.14.0 || ^20.0.0 || ^22.0.0 || >=24.0.0}
 
+  prom-client@15.1.3:
+    resolution: {integrity: sha512-6ZiOBfCywsD4k1BN9IX0uZhF+tJkV8q8llP64G5Hajs4JOeVLPCwpPVcpXy3BwYiUGgyJzsJJQeOIv7+hDSq8g==}
+    engines: {node: ^16 || ^18 || >=20}
+
   pump@3.0.4:
     resolution: {integrity: sha512-VS7sjc6KR7e1ukRFhQSY5LM2uBWAUPiOPa/A3mkKmiMwSmRFUITt0xuj+/lesgnCv+dPIEYlkzrcyXgquIHMcA==}
 
@@ -3067,6 +3123,9 @@ packages:
   tar@7.5.24:
     resolution: {integrity: sha512-to/OxuCk5DeVONcjjODT7aeoRq5NIPPlfPc0tNML+wLlnf6u5BcJz97Uukv3pT3jzorkFhUevylkAiBr+ZmV2w==}
     engines: {node: '>=18'}
+
+  tdigest@0.1.3:
+    resolution: {integrity: sha512-zbRt+lT+/H4fRItHshczHErVCQnitJk8MfMT24MqFJf3YL7SJJPqGIGeuOdvxXxM/AHFzKBl7WoyaYwqO9s3Kw==}
 
   teex@1.0.1:
     resolution: {integrity: sha512-eYE6iEI62Ni1H8oIa7KlDU6uQBtqr4Eajni3wX7rpfXD8ysFx8z0+dri+KWEPWpBsxXfxu58x/0jvTVT1ekOSg==}
@@ -4065,6 +4124,8 @@ snapshots:
       '@nodelib/fs.scandir': 2.1.5
       fastq: 1.20.5
 
+  '@opentelemetry/api@1.10.0': {}
+
   '@parcel/watcher-android-arm64@2.6.0':
     optional: true
 
@@ -4613,6 +4674,8 @@ snapshots:
   better-path-resolve@1.0.0:
     dependencies:
       is-windows: 1.0.2
+
+  bintrees@1.0.2: {}
 
   brace-expansion@2.1.8:
     dependencies:
@@ -5798,6 +5861,11 @@ snapshots:
       '@jest/schemas': 30.5.0
       ansi-styles: 5.2.0
 
+  prom-client@15.1.3:
+    dependencies:
+      '@opentelemetry/api': 1.10.0
+      tdigest: 0.1.3
+
   pump@3.0.4:
     dependencies:
       end-of-stream: 1.4.5
@@ -6016,6 +6084,10 @@ snapshots:
       minipass: 7.1.3
       minizlib: 3.1.0
       yallist: 5.0.0
+
+  tdigest@0.1.3:
+    dependencies:
+      bintrees: 1.0.2
 
   teex@1.0.1:
     dependencies:

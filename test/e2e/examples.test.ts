@@ -87,11 +87,11 @@ test('the controller bootstraps and resets a host as its entry comes and goes', 
       data: { [nodeName]: 'username=Administrator' },
     });
     await waitFor('the bootstrap', () => output.includes('\n'), 150_000);
-    expect(output).toBe(`bootstrap ${nodeName}: joined, Ready\n`);
+    expect(output).toBe(`bootstrap Administrator@${nodeName}: joined, Ready\n`);
 
     await lab.cluster.request('PATCH', `${configMaps}/windows-instances`, { data: { [nodeName]: null } });
     await waitFor('the reset', () => output.split('\n').length > 2, 150_000);
-    expect(output).toContain(`reset ${nodeName}: reset\n`);
+    expect(output).toContain(`reset Administrator@${nodeName}: reset\n`);
     expect([await nodeOf(lab, nodeName), services.get('kubelet')]).toEqual([undefined, undefined]);
   } finally {
     child.kill('SIGTERM');

@@ -6,6 +6,7 @@ import { tool as ignition } from '@winnode/ignition/command';
 import { tool as kubeconfig } from '@winnode/kubeconfig/command';
 import { tool as network } from '@winnode/network/command';
 import { tool as node } from '@winnode/node/command';
+import { tool as operator } from '@winnode/operator/command';
 import { tool as payload } from '@winnode/payload/command';
 import { tool as render } from '@winnode/render/command';
 import { tool as service } from '@winnode/service/command';
@@ -17,6 +18,7 @@ import { complete, completionTool } from './completion.js';
 // Only declarations load here, in the order of the overview. A tool's library loads when it runs.
 const own = [
   bootstrap,
+  operator,
   connect,
   transfer,
   feature,

@@ -44,6 +44,8 @@ export interface ConnectOptions extends OperationOptions, Partial<Timeouts> {
   hostKeyPolicy?: HostKeyPolicy;
   /** The target's fingerprint, `SHA256:...`, to trust in place of known_hosts. */
   hostKey?: string;
+  /** Gets the target's fingerprint at the first login, to keep for `hostKey`. `connect` waits for it. */
+  onHostKey?: (fingerprint: string) => Promise<void> | void;
   /** Bastions as for `ssh -J`, or `none`. */
   jump?: string;
   /** Replaces OpenSSH's config files. `none` reads none. */

@@ -144,6 +144,8 @@ export async function openTransport(target: string, options: ConnectOptions): Pr
   const transport = new SshTransport(target, hops, options);
   try {
     await transport.reconnect({ signal: options.signal, timeoutMs: timeoutsOf(options).connectTimeoutMs });
+    const fingerprint = hops.at(-1)?.hostKey.fingerprint;
+    if (fingerprint) await options.onHostKey?.(fingerprint);
     return transport;
   } catch (error) {
     await transport.close();

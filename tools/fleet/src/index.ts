@@ -4,7 +4,14 @@ export { configJsonSchema } from './config/schema.js';
 export { joinCommands } from './engine/commands.js';
 export type { Shell } from './engine/shell.js';
 export { errorCatalog, type FleetErrorCode } from './errors.js';
-export { openFleet, type CallOptions, type Fleet, type OpenFleetOptions } from './open-fleet.js';
+export {
+  openFleet,
+  type CallOptions,
+  type Fleet,
+  type FleetReading,
+  type HostsOptions,
+  type OpenFleetOptions,
+} from './open-fleet.js';
 export type {
   BootstrapOptions,
   DisruptionOptions,

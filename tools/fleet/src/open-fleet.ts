@@ -7,9 +7,11 @@ import {
   toWinnodeError,
   withDeadline,
   withoutUndefined,
+  type ChangeOptions,
   type Host,
 } from '@winnode/core';
 import { nodeRights } from '@winnode/node';
+import type { ProfileName } from '@winnode/render';
 import { createTransferCache } from '@winnode/transfer';
 import { checkEntries, type CheckedEntry } from './config/entries.js';
 import { Places } from './hosts/places.js';
@@ -41,7 +43,7 @@ import {
   type ClusterAccess,
 } from './session/cluster-access.js';
 import type { Session, Shared, NodeSession } from './session/io.js';
-import { openNodeSession, readLocalInput, type Needs } from './session/node-session.js';
+import { fingerprintOf, openNodeSession, readLocalInput, type Needs } from './session/node-session.js';
 import { apply } from './verbs/apply.js';
 import { gather } from './verbs/gather.js';
 import { maintain } from './verbs/maintain.js';
@@ -61,6 +63,18 @@ export type CallOptions<Options> = Partial<
   Omit<Options, 'kubeconfig' | 'context' | 'join' | 'parallel' | 'maxUnavailable'>
 >;
 
+/** The config's files, the payload and the cluster as they were at one moment. Its calls read none of them again. */
+export interface FleetReading {
+  profile: ProfileName;
+  /** It changes when anything does that shapes a node. */
+  fingerprint: string;
+  runsWmco: boolean;
+  status(options: HostsOptions): Promise<FleetResult<StatusOutcome>>;
+  apply(options: HostsOptions): Promise<FleetResult<NodeOutcome>>;
+}
+
+export type HostsOptions = Pick<BootstrapOptions, 'hosts' | 'guard' | keyof ChangeOptions>;
+
 /** Calls may overlap. Each rejects only for what concerns every host, and one host's failure is in its result. */
 export interface Fleet {
   /** What `apply` would do. */
@@ -79,6 +93,8 @@ export interface Fleet {
   preflight(options?: CallOptions<PreflightOptions>): Promise<FleetResult<PreflightOutcome>>;
   /** Writes one archive for all hosts. What cannot be collected is listed in it, and is no failure. */
   gather(options: CallOptions<GatherOptions> & Pick<GatherOptions, 'output'>): Promise<GatherResult>;
+  /** For a controller, which makes many calls on single hosts. It dials no host. */
+  read(options?: CallOptions<BootstrapOptions>): Promise<FleetReading>;
   /** Waits for the calls under way, and closes the connection to the cluster. */
   close(): Promise<void>;
 }
@@ -132,6 +148,7 @@ function createFleet(given: OpenFleetOptions): Fleet {
       read: (options: RunOptions) => Promise<Input>;
       work: (session: Session, input: Input) => Promise<Result>;
       force?: boolean;
+      needsNoHost?: boolean;
       /** Says that the verb goes on without a cluster, or throws. */
       onNoCluster?: (options: RunOptions, error: unknown) => void;
     },
@@ -145,7 +162,7 @@ function createFleet(given: OpenFleetOptions): Fleet {
         force: verb.force,
         signal,
       };
-      const entries = await checkEntries(options, { dials: !given.connect });
+      const entries = verb.needsNoHost ? [] : await checkEntries(options, { dials: !given.connect });
       const input = await verb.read(options);
       const access = await reachCluster(entries).catch((error: unknown) => {
         if (!verb.onNoCluster) throw error;
@@ -215,6 +232,32 @@ function createFleet(given: OpenFleetOptions): Fleet {
         work: (session, input) => gather(session, input, own.output),
         onNoCluster: () => undefined,
       }),
+    async read(own = {}) {
+      const needs = { payload: true, joins: true };
+      const opened = await call(own, {
+        needsNoHost: true,
+        read: readLocalInput,
+        work: (session, input) => openNodeSession(session, input, needs),
+      });
+      const on = <Result>(
+        hosts: HostsOptions,
+        verb: (session: NodeSession) => Promise<Result>,
+      ): Promise<Result> =>
+        call(
+          { ...own, signal: undefined, ...hosts },
+          {
+            read: () => Promise.resolve(),
+            work: ({ options, entries }) => verb({ ...opened, options, entries }),
+          },
+        );
+      return {
+        profile: opened.info.profile,
+        fingerprint: fingerprintOf(opened),
+        runsWmco: opened.neighbours.runsWmco === true,
+        status: (hosts) => on(hosts, status),
+        apply: (hosts) => on(hosts, (session) => apply(session, 'bootstrap')),
+      };
+    },
     async close() {
       closed = true;
       await Promise.allSettled(calls);

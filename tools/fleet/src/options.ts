@@ -73,6 +73,11 @@ export interface DisruptionOptions {
   /** Succeed only once a pod has run on the node. */
   verify?: boolean;
   verifyImage?: string;
+  /**
+   * Runs around the change of each host, and for a node that goes out of service within its slot, rollback included.
+   * Throw before calling `work` to leave the host as it is.
+   */
+  guard?: (work: () => Promise<void>, host: { target: string; outOfService: boolean }) => Promise<void>;
 }
 
 export interface BootstrapOptions extends NodeOptions, DisruptionOptions {
@@ -95,7 +100,8 @@ export interface MaintainOptions extends FleetOptions, DisruptionOptions {
   stopOnError?: boolean;
 }
 
-export interface ResetOptions extends FleetOptions, Pick<DisruptionOptions, 'drain' | 'maxUnavailable'> {
+export interface ResetOptions
+  extends FleetOptions, Pick<DisruptionOptions, 'drain' | 'maxUnavailable' | 'guard'> {
   /** Do whatever can be done when the cluster or the host is gone, or a drain fails. */
   force?: boolean;
 }

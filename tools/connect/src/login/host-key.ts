@@ -132,6 +132,11 @@ export class HostKeyCheck {
     return connectError('HOST_KEY_UNKNOWN', `${subject} is not in known_hosts.`);
   }
 
+  /** Of the key that was accepted. */
+  get fingerprint(): string | undefined {
+    return this.#pinned && fingerprintOf(this.#pinned);
+  }
+
   /** For a key that passed `judge`, once the server has proved that it holds it. */
   accept(key: Buffer, logger: Logger | undefined): void {
     if (this.#pinned) return;

@@ -141,7 +141,15 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
     });
   }
 
-  private async carryOut(slot?: Slot): Promise<void> {
+  private carryOut(slot?: Slot): Promise<void> {
+    const { guard = (work): Promise<void> => work() } = this.session.options;
+    return guard(() => this.change(slot), {
+      target: this.run.entry.target,
+      outOfService: slot !== undefined,
+    });
+  }
+
+  private async change(slot?: Slot): Promise<void> {
     const { verb, run, job, course } = this;
     const { want } = job;
     this.hasBegun = true;

@@ -1,6 +1,6 @@
 // What a call needs before it can say what a node should be.
 import type { Cluster, Right } from '@winnode/cluster';
-import { coreError, networkOptionsOf, withDeadline } from '@winnode/core';
+import { coreError, networkOptionsOf, sha256, withDeadline } from '@winnode/core';
 import { resolveIgnition } from '@winnode/ignition';
 import { setUpNetwork } from '@winnode/network';
 import { nodeRights } from '@winnode/node';
@@ -116,7 +116,9 @@ export async function openNodeSession(
     hasJoinToken: joinToken !== undefined,
   };
   const ofSteps = joins === undefined ? [] : flatten(join).flatMap((step) => step.needs?.(context) ?? []);
-  const rights = [...nodeRights.read, ...(needs.rights ?? []), ...ofSteps];
+  const rights = input.skippedChecks.includes('rbac')
+    ? []
+    : [...nodeRights.read, ...(needs.rights ?? []), ...ofSteps];
   const clusterInspection = await inspectClusterForPreflight(cluster, { rights, signal: options.signal });
   const neighbours =
     info.profile === 'openshift'
@@ -143,4 +145,18 @@ export async function openNodeSession(
   });
   const network = { ...networkSetup, ready: true, problems: [], problemsOf: { plugin: [], kubeProxy: [] } };
   return { ...opened!, networkSetup, clusterInspection: { ...clusterInspection, network } };
+}
+
+/** A token is used only to join, and the payload's folder may move. */
+export function fingerprintOf({ info, settings, payload, skippedSteps }: NodeSession): string {
+  const programs = payload?.files.map(({ name, sha256: hash }) => [name, hash]);
+  return sha256(
+    JSON.stringify([
+      { ...info, bootstrapToken: undefined },
+      settings,
+      payload?.components,
+      programs,
+      skippedSteps,
+    ]),
+  );
 }

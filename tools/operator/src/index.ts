@@ -1,0 +1,5 @@
+export type { OperatorLogger } from './context.js';
+export { errorCatalog, type OperatorErrorCode } from './errors.js';
+export { formatManifests, operatorManifests, type ManifestOptions } from './manifests/index.js';
+export type { Condition, HostStatus, WindowsHost } from './resource.js';
+export { runOperator, type OperatorOptions } from './run.js';
