@@ -79,6 +79,14 @@ fields:
   any: >-
     logging.flushFrequency logging.options reservedMemory[].limits
 
+# Each of these stops a kubelet whose gate is off, as it is by default before that version.
+gatedFields:
+  crashLoopBackOff: [KubeletCrashLoopBackOffMax, '1.35']
+  enableSystemLogQuery: [NodeLogQuery, '1.36']
+  imageMaximumGCAge: [ImageMaximumGCAge, '1.30']
+  imagePullCredentialsVerificationPolicy: [KubeletEnsureSecretPulledImages, '1.35']
+  preloadedImagesVerificationAllowlist: [KubeletEnsureSecretPulledImages, '1.35']
+
 # An earlier kubelet ignores these.
 addedFields:
   '1.29': imageMaximumGCAge

@@ -7,10 +7,12 @@ const facts = parse(text) as {
   removedFlags: Record<string, string>;
   linuxFields: string;
   fields: Record<string, string>;
+  gatedFields: Record<string, [gate: string, onFrom: string]>;
   addedFields: Record<string, string>;
 };
 
 export const oldestKubelet = facts.oldest;
+export const gatedFields = facts.gatedFields;
 export const linuxFields: readonly string[] = facts.linuxFields.split(' ');
 
 const eachField = (lists: Record<string, string>): [field: string, heading: string][] =>

@@ -1,6 +1,6 @@
 import { renderError } from '../errors.js';
 import { isNodeLocalAddress } from '../kubeadm/dns.js';
-import { fieldAddedIn, linuxFields } from '../kubelet-facts.js';
+import { fieldAddedIn, gatedFields, linuxFields } from '../kubelet-facts.js';
 import { unknownKubeletFields } from '../kubelet-fields.js';
 import type { NodeContext } from '../node-context.js';
 import { compareMinor, filterKeys, isObject, merge, unique, type Json } from '../values.js';
@@ -9,6 +9,25 @@ const resourceMaps = /^(?:eviction(?:Hard|Soft|SoftGracePeriod|MinimumReclaim)|(
 const linuxResources = /^pid(?:\.|$)|\.inodesFree$/;
 // A little under 4 GiB, which is what a VM of that size reports.
 const smallHostBytes = 3.5 * 1024 ** 3;
+
+/** kubeadm writes some fields with their zero values, which need no gate. */
+const isUnset = (value: unknown): boolean =>
+  !value || value === '0s' || (typeof value === 'object' && Object.keys(value).length === 0);
+
+function withoutGatedFields(config: Json, { settings, kubeletVersion, warn }: NodeContext): Json {
+  const { featureGates } = merge(config, settings.kubelet ?? {});
+  const gates = isObject(featureGates) ? featureGates : {};
+  const refused = Object.entries(gatedFields).filter(
+    ([field, [gate, onFrom]]) =>
+      !isUnset(config[field]) &&
+      !(gates[gate] ?? (gates.AllAlpha || compareMinor(kubeletVersion, onFrom) >= 0)),
+  );
+  for (const [field, [gate]] of refused)
+    warn(
+      `The cluster's ${field} is left out, since kubelet ${kubeletVersion} would need the gate ${gate} for it.`,
+    );
+  return filterKeys(config, (field) => !refused.some(([name]) => name === field));
+}
 
 function adaptForWindows({ cluster, kubeletVersion, warn }: NodeContext): Json {
   const config = filterKeys(cluster.kubeletConfig, (field) => !linuxFields.includes(field));
@@ -73,7 +92,7 @@ export function kubeletConfiguration(context: NodeContext): Json {
   const reserve = facts.memoryBytes < smallHostBytes ? { systemReserved: { memory: '1Gi' } } : {};
   warnOfIgnoredFields(context);
   return merge(
-    adaptForWindows(context),
+    withoutGatedFields(adaptForWindows(context), context),
     reachableDns(context),
     profile.kubelet,
     ...gates,
