@@ -18,7 +18,11 @@ const prefix = join(import.meta.dirname, '..', '.lab', 'programs');
 /** For programs from elsewhere: micromamba refuses to create a prefix in a folder that holds anything. */
 const labBin = join(prefix, '..', 'bin');
 
+const oldestPrefix = join(prefix, '..', 'oldest-node');
+
 const kubernetes = '1.34';
+/** Of the versions that winnode supports, the oldest to be had from conda-forge. */
+const oldestKubernetes = '1.29';
 const kubernetesVersion = { from: kubernetes, to: kubernetes };
 
 /** By conda-forge package: its programs, with the words that make each print its version. */
@@ -34,7 +38,12 @@ const needs = {
     ...kubernetesVersion,
   },
   [`kubernetes-node=${kubernetes}`]: {
-    programs: { kubelet: '--version', 'kube-proxy': '--version', kubeadm: 'version --output short' },
+    programs: {
+      kubelet: '--version',
+      'kube-proxy': '--version',
+      'kube-log-runner': '',
+      kubeadm: 'version --output short',
+    },
     ...kubernetesVersion,
   },
   [`kubernetes-client=${kubernetes}`]: { programs: { kubectl: 'version --client' }, ...kubernetesVersion },
@@ -72,6 +81,13 @@ export function findProgram(name) {
   throw new Error(name === 'tinyproxy' ? tinyproxyAdvice : `${name} is not installed. Run: npm run setup`);
 }
 
+/** A program of the oldest kubernetes-node package, which only `npm run test:upstream` needs. */
+export function findOldestProgram(name) {
+  const path = locate(name, [join(oldestPrefix, 'bin')]);
+  if (path) return path;
+  throw new Error(`${name} ${oldestKubernetes} is not installed. Run: npm run setup -- --oldest-node`);
+}
+
 function hasVersion(path, words, { from, to }) {
   const { stdout, stderr } = spawnSync(path, words.split(' '), { encoding: 'utf8', timeout: 60_000 });
   const version = /\d+\.\d+/.exec(`${stdout}${stderr}`)?.[0];
@@ -102,13 +118,12 @@ export async function ensureMicromamba() {
   }
 }
 
-async function installFromCondaForge() {
-  const missing = missingPackages();
+async function installFromCondaForge(into, missing) {
   if (missing.length === 0) return;
   const micromamba = await ensureMicromamba();
   console.error(`Installing the lab's programs from conda-forge: ${missing.join(', ')}`);
-  const verb = existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create';
-  const args = [verb, '--yes', '--quiet', '--prefix', prefix, '--override-channels', '-c', 'conda-forge'];
+  const verb = existsSync(join(into, 'conda-meta')) ? 'install' : 'create';
+  const args = [verb, '--yes', '--quiet', '--prefix', into, '--override-channels', '-c', 'conda-forge'];
   const { status } = spawnSync(micromamba, [...args, ...missing], { stdio: ['ignore', 2, 2] });
   if (status !== 0) throw new Error('micromamba could not install the programs; its output is above.');
 }
@@ -146,6 +161,12 @@ function installTinyproxy() {
 }
 
 export async function installLabPrograms() {
-  await installFromCondaForge();
+  await installFromCondaForge(prefix, missingPackages());
   installTinyproxy();
+}
+
+export async function installOldestNode() {
+  const kubelet = locate('kubelet', [join(oldestPrefix, 'bin')]);
+  if (kubelet && hasVersion(kubelet, '--version', { from: oldestKubernetes, to: oldestKubernetes })) return;
+  await installFromCondaForge(oldestPrefix, [`kubernetes-node=${oldestKubernetes}`]);
 }

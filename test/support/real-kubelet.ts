@@ -5,31 +5,31 @@ import { join } from 'node:path';
 import { afterAll, beforeAll } from '@jest/globals';
 import { findProgram } from '../../scripts/lab-programs.js';
 
-// As root, the kubelet changes the kernel's settings.
+// As root, the kubelet and kube-proxy change the kernel's settings.
 const unprivileged = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
 
-/** The real kubelet, never as root. It runs from a copy, since the checkout may be closed to other users. */
-export function useRealKubelet() {
+/** A real program of a node, never as root. It runs from a copy, since the checkout may be closed to other users. */
+export function useRealProgram(name: string, find: (name: string) => string = findProgram) {
   let home: string;
   beforeAll(() => {
-    home = mkdtempSync(join(tmpdir(), 'kubelet-'));
+    home = mkdtempSync(join(tmpdir(), `${name}-`));
     chmodSync(home, 0o777);
-    copyFileSync(findProgram('kubelet'), join(home, 'kubelet'));
-    chmodSync(join(home, 'kubelet'), 0o755);
+    copyFileSync(find(name), join(home, name));
+    chmodSync(join(home, name), 0o755);
   });
   afterAll(() => rmSync(home, { recursive: true }));
 
   return {
-    /** Puts a file into its working folder. */
-    write(name: string, text: string): void {
-      writeFileSync(join(home, name), text);
-      chmodSync(join(home, name), 0o644);
+    /** Puts a file into its working folder, where a Windows path is a plain name. */
+    write(file: string, text: string): void {
+      writeFileSync(join(home, file), text);
+      chmodSync(join(home, file), 0o644);
     },
 
-    /** Throws unless the kubelet started, and ended by itself. */
-    run(flags: string[]): { code: number; stderr: string } {
-      const program = join(home, 'kubelet');
-      const { status, signal, stderr, error } = spawnSync(program, [...flags, `--root-dir=${home}`], {
+    /** Throws unless the program started, and ended by itself. */
+    run(flags: string[]): { code: number; stdout: string; stderr: string } {
+      const args = name === 'kubelet' ? [...flags, `--root-dir=${home}`] : flags;
+      const { status, signal, stdout, stderr, error } = spawnSync(join(home, name), args, {
         ...unprivileged,
         cwd: home,
         env: {},
@@ -38,11 +38,13 @@ export function useRealKubelet() {
       });
       if (status === null || error) {
         throw new Error(
-          `The real kubelet did not run to its end (${error?.message ?? signal}). ` +
+          `The real ${name} did not run to its end (${error?.message ?? signal}). ` +
             `Under root it runs as user 65534, who must be able to run programs in ${tmpdir()}.`,
         );
       }
-      return { code: status, stderr };
+      return { code: status, stdout, stderr };
     },
   };
 }
+
+export const useRealKubelet = () => useRealProgram('kubelet');
