@@ -15,7 +15,8 @@ function Wait-MaintenanceTask([string]$TaskName) {
 # The folder is there from before the task until after it. Without it, the slow task cmdlets need not load.
 function Get-MaintenanceState([string]$TaskName, [string]$Folder) {
     $leftovers = [IO.Directory]::Exists((Resolve-NativePath $Folder))
-    @{ running = $leftovers -and (Test-TaskRunning (Find-MaintenanceTask $TaskName)); leftovers = $leftovers }
+    $running = $leftovers -and (Test-TaskRunning (Find-MaintenanceTask $TaskName))
+    @{ running = $running; leftovers = $leftovers; executionPolicy = [string](Get-ExecutionPolicy) }
 }
 
 function Complete-Maintenance([string]$TaskName, [bool]$NoWait = $false) {

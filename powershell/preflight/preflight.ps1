@@ -33,6 +33,8 @@ function Get-MachineTraits {
     # An address on one of HNS's own adapters has lived through the change already.
     $static = @(Get-NetIPAddress | Where-Object { [string]$_.PrefixOrigin -eq 'Manual' -and $_.InterfaceAlias -notlike 'vEthernet*' })
     @{
+        # This process was started with Bypass, so any other policy is Group Policy's.
+        executionPolicy = [string](Get-ExecutionPolicy)
         hasWmic = Test-Path -LiteralPath "$env:SystemRoot\System32\wbem\WMIC.exe"
         defenderRuns = [bool]$defender -and $defender.State -eq 'Running'
         staticAddresses = @($static | ForEach-Object { [string]$_.IPAddress })

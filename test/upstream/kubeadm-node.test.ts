@@ -129,3 +129,16 @@ test("Defender's exclusion follows the setting and a reset, unless the host had 
   expect(await exclusionsAfter('bootstrap', on)).toEqual([containerd]);
   expect(await exclusionsAfter('reset', '', '--yes')).toEqual([]);
 });
+
+test('where Group Policy forbids unsigned scripts it joins, and maintain --run stops before the drain', async () => {
+  host.setFault('signed-scripts-only');
+  const { outcome, hosts } = await run('bootstrap');
+  expect([outcome, hosts[0].warnings.join()]).toEqual([
+    'ok',
+    expect.stringContaining('logs will not be rotated'),
+  ]);
+  const script = join(lab.dir, 'patch.ps1');
+  writeFileSync(script, "'patched'");
+  expect((await run('maintain', '', '--run', script)).outcome).toMatch(/^SCRIPTS_FORBIDDEN.*AllSigned/);
+  expect((await lab.cluster.get(`/api/v1/nodes/${host.nodeName}`)).spec.unschedulable).toBeUndefined();
+});

@@ -20,6 +20,11 @@ const deliberateDifferences = [
   },
   {
     scenes: ['preflight'],
+    reason: "Preflight also reads PowerShell's execution policy.",
+    amend: (host) => host.checks.splice(3, 0, { name: 'execution-policy', status: 'ok' }),
+  },
+  {
+    scenes: ['preflight'],
     reason: 'Preflight also looks for a running WMCO.',
     amend: (host) => host.checks.push({ name: 'wmco', status: 'ok' }),
   },

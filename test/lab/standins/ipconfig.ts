@@ -1,6 +1,7 @@
 // ipconfig.exe. Its labels are translated, so a tool that parses them fails on a German host.
 import type { ProcessContext } from '../windows/processes.js';
 import { keys } from '../windows/registry.js';
+import { mainAdapter } from './network.js';
 import type { StandIns } from './types.js';
 
 type Row = [english: string, german: string, value: string];
@@ -19,6 +20,7 @@ function run({ machine, args, print }: ProcessContext): number {
     const label = say(english, german);
     return `   ${label}${'. '.repeat(17).slice(label.length)}: ${value}`;
   };
+  const { ifIndex, InterfaceAlias } = mainAdapter(machine);
   const lastByte = Number(machine.address.split('.')[3]).toString(16).toUpperCase().padStart(2, '0');
 
   const host = details([
@@ -33,9 +35,13 @@ function run({ machine, args, print }: ProcessContext): number {
     ...details([
       ['Description', 'Beschreibung', 'Red Hat VirtIO Ethernet Adapter'],
       ['Physical Address', 'Physische Adresse', `52-54-00-12-34-${lastByte}`],
-      ['DHCP Enabled', 'DHCP aktiviert', yes],
+      ['DHCP Enabled', 'DHCP aktiviert', machine.faults.has('static-address') ? no : yes],
     ]),
-    ['Link-local IPv6 Address', 'Verbindungslokale IPv6-Adresse  ', `fe80::5054:ff:fe12:3456%6${preferred}`],
+    [
+      'Link-local IPv6 Address',
+      'Verbindungslokale IPv6-Adresse  ',
+      `fe80::5054:ff:fe12:3456%${ifIndex}${preferred}`,
+    ],
     ['IPv4 Address', 'IPv4-Adresse  ', `${machine.address}${preferred}`],
     ['Subnet Mask', 'Subnetzmaske  ', '255.255.255.0'],
     ['Default Gateway', 'Standardgateway', '192.0.2.1'],
@@ -45,9 +51,16 @@ function run({ machine, args, print }: ProcessContext): number {
     say('Ethernet adapter', 'Ethernet-Adapter'),
   ];
   print(
-    ['', titles[0], '', ...host.map(format), '', `${titles[1]} Ethernet:`, '', ...adapter.map(format)].join(
-      '\n',
-    ),
+    [
+      '',
+      titles[0],
+      '',
+      ...host.map(format),
+      '',
+      `${titles[1]} ${InterfaceAlias}:`,
+      '',
+      ...adapter.map(format),
+    ].join('\n'),
   );
   return 0;
 }

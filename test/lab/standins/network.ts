@@ -1,4 +1,5 @@
 // The NetTCPIP cmdlets, for a host with one adapter.
+import { Hns } from '../programs/hns.js';
 import { WindowsError } from '../windows/errors.js';
 import type { Machine } from '../windows/machine.js';
 import { enumValue, like } from './output.js';
@@ -6,8 +7,12 @@ import type { Caller, StandIns } from './types.js';
 
 type Row = Record<string, string | number | boolean>;
 
-const ethernet = { InterfaceIndex: 6, ifIndex: 6, InterfaceAlias: 'Ethernet' };
-const loopback = { InterfaceIndex: 1, ifIndex: 1, InterfaceAlias: 'Loopback Pseudo-Interface 1' };
+const adapter = (index: number, InterfaceAlias: string): Row => ({
+  InterfaceIndex: index,
+  ifIndex: index,
+  InterfaceAlias,
+});
+const loopback = adapter(1, 'Loopback Pseudo-Interface 1');
 const enumTypes: Record<string, string> = {
   AddressFamily: 'AddressFamily',
   AddressState: 'AddressState',
@@ -23,17 +28,35 @@ const servicePorts: Record<string, number> = {
   windows_exporter: 9182,
 };
 
-function addresses({ address, faults }: Machine): Row[] {
+/** The first HNS network takes the adapter for its switch, and moves the host's address to a virtual one. */
+export const mainAdapter = (machine: Machine): Row =>
+  new Hns(machine).networks.length > 0 ? adapter(14, 'vEthernet (Ethernet)') : adapter(6, 'Ethernet');
+
+function hostEndpoints(machine: Machine): Row[] {
+  const attached = new Hns(machine).endpoints.filter(({ CompartmentId }) => CompartmentId === 1);
+  return attached.map(({ IPAddress, PrefixLength, Name }, index) => ({
+    IPAddress,
+    ...adapter(20 + index, `vEthernet (${Name})`),
+    AddressFamily: 'IPv4',
+    PrefixLength,
+    PrefixOrigin: 'Manual',
+  }));
+}
+
+function addresses(machine: Machine): Row[] {
+  const { address, faults } = machine;
+  const ethernet = mainAdapter(machine);
   const PrefixOrigin = faults.has('static-address') ? 'Manual' : 'Dhcp';
   return [
     {
-      IPAddress: 'fe80::5054:ff:fe12:3456%6',
+      IPAddress: `fe80::5054:ff:fe12:3456%${ethernet.ifIndex}`,
       ...ethernet,
       AddressFamily: 'IPv6',
       PrefixLength: 64,
       PrefixOrigin: 'WellKnown',
     },
     { IPAddress: '::1', ...loopback, AddressFamily: 'IPv6', PrefixLength: 128, PrefixOrigin: 'WellKnown' },
+    ...hostEndpoints(machine),
     { IPAddress: address, ...ethernet, AddressFamily: 'IPv4', PrefixLength: 24, PrefixOrigin },
     {
       IPAddress: '127.0.0.1',
@@ -45,7 +68,8 @@ function addresses({ address, faults }: Machine): Row[] {
   ].map((row) => ({ ...row, AddressState: 'Preferred', SkipAsSource: false }));
 }
 
-function routes(): Row[] {
+function routes(machine: Machine): Row[] {
+  const ethernet = mainAdapter(machine);
   return [
     { DestinationPrefix: '127.0.0.0/8', NextHop: '0.0.0.0', RouteMetric: 256, ...loopback },
     { DestinationPrefix: '192.0.2.0/24', NextHop: '0.0.0.0', RouteMetric: 256, ...ethernet },
@@ -53,9 +77,15 @@ function routes(): Row[] {
   ].map((row) => ({ ...row, AddressFamily: 'IPv4', InterfaceMetric: row.ifIndex === 1 ? 75 : 15 }));
 }
 
-function interfaces(): Row[] {
+function interfaces(machine: Machine): Row[] {
   return ['IPv6', 'IPv4'].flatMap((AddressFamily) => [
-    { ...ethernet, AddressFamily, InterfaceMetric: 15, NlMtu: 1500, ConnectionState: 'Connected' },
+    {
+      ...mainAdapter(machine),
+      AddressFamily,
+      InterfaceMetric: 15,
+      NlMtu: 1500,
+      ConnectionState: 'Connected',
+    },
     { ...loopback, AddressFamily, InterfaceMetric: 75, NlMtu: 4294967295, ConnectionState: 'Connected' },
   ]);
 }

@@ -69,6 +69,11 @@ export const errorCatalog = {
     cause: 'The script given with --run failed. The node stays cordoned and was not rebooted.',
     fix: 'Fix the script and run winnode maintain again, or put the node back with winnode node uncordon.',
   },
+  SCRIPTS_FORBIDDEN: {
+    exitCode: ExitCode.failed,
+    cause: 'Group Policy forbids unsigned script files, which --run needs. The node was not drained.',
+    fix: 'Set the policy "Turn on Script Execution" to allow local scripts on the host, or leave out --run.',
+  },
   RESET_INCOMPLETE: {
     exitCode: ExitCode.failed,
     cause: 'Some files could not be removed, most often because a program holds them.',

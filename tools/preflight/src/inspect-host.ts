@@ -36,6 +36,7 @@ export interface HostInspection {
   /** Those that exist. */
   services: { name: string; running: boolean; program: string; managed: boolean }[];
   machine?: {
+    executionPolicy?: string;
     hasWmic: boolean;
     defenderRuns: boolean;
     /** Those that are not on an adapter of HNS. */

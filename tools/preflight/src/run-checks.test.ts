@@ -70,6 +70,13 @@ const cases = [
   ],
   ['administrator error', within('facts', { administrator: false })],
   ['language-mode error', { languageMode: 'ConstrainedLanguage' }],
+  [
+    'execution-policy error',
+    {
+      runsScriptFiles: true,
+      ...within('host', { machine: { ...good.host.machine, executionPolicy: 'Restricted' } }),
+    },
+  ],
   ['disk error', within('facts', { freeBytes: gibibyte })],
   ['disk warning', within('facts', { freeBytes: 5 * gibibyte })],
   ['clock-skew error', within('facts', { clockSkewMs: -3_600_000 })],

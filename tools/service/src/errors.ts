@@ -24,7 +24,7 @@ export const errorCatalog = {
   SERVICE_STOP_FAILED: {
     exitCode: ExitCode.failed,
     cause: 'A service refused to stop, or its process did not exit in time.',
-    fix: 'End the process with Stop-Process, or reboot the host. Then run the command again.',
+    fix: 'End the process with Stop-Process -Force, or reboot the host. Then run the command again.',
   },
 } as const;
 

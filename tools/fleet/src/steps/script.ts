@@ -96,8 +96,34 @@ async function runAsSystem(io: Io, text: string): Promise<{ output: string; scri
   );
 }
 
+interface MaintenanceState {
+  running: boolean;
+  leftovers: boolean;
+  /** Group Policy's, if it is not the Bypass that winnode asks for. */
+  executionPolicy: string;
+}
+
+function readState({ host, options }: Io): Promise<MaintenanceState> {
+  return host.call({
+    scripts: [maintainScript],
+    function: 'Get-MaintenanceState',
+    args: { TaskName: taskName, Folder: maintenanceFolder() },
+    signal: options.signal,
+  });
+}
+
 export const script: Step<unknown, Maintained> = {
   id: 'script',
+
+  async inspect(io, want) {
+    if (want.script === undefined) return;
+    const { executionPolicy } = await readState(io);
+    if (!['Restricted', 'AllSigned'].includes(executionPolicy)) return;
+    throw fleetError(
+      'SCRIPTS_FORBIDDEN',
+      `Group Policy sets PowerShell's execution policy to ${executionPolicy}, so the script could not run.`,
+    );
+  },
 
   plan: (want) =>
     want.script === undefined
@@ -115,16 +141,10 @@ export const script: Step<unknown, Maintained> = {
 };
 
 /** The script of an interrupted `maintain`. No verb may reboot, uncordon or change a node under it. */
-export const earlierScript: Step<{ running: boolean; leftovers: boolean }, Found> = {
+export const earlierScript: Step<MaintenanceState, Found> = {
   id: 'earlier-script',
 
-  inspect: ({ host, options }) =>
-    host.call({
-      scripts: [maintainScript],
-      function: 'Get-MaintenanceState',
-      args: { TaskName: taskName, Folder: maintenanceFolder() },
-      signal: options.signal,
-    }),
+  inspect: readState,
 
   plan(_, { running, leftovers }) {
     const reason = 'the script of an earlier winnode maintain is still running';

@@ -70,6 +70,7 @@ function check(
       languageMode: isWinnodeError(obstacle, 'CONSTRAINED_LANGUAGE')
         ? 'ConstrainedLanguage'
         : facts && 'FullLanguage',
+      runsScriptFiles: job?.want.spec.network !== undefined,
       // A credential that may not read the plugin's objects still learns from the record that it was set up.
       networkFromCluster:
         session.info.profile === 'kubeadm' && (!session.info.network || !!session.clusterInspection.network),

@@ -28,6 +28,8 @@ export interface PreflightInput {
   kubeletVersion?: string;
   /** Facts could only be read in `FullLanguage`, so with them it may be left out. */
   languageMode?: string;
+  /** The node's network relies on scheduled tasks that run script files. */
+  runsScriptFiles?: boolean;
   /** Whether the cluster must supply the network plugin and kube-proxy, as with kubeadm. The default is true. */
   networkFromCluster?: boolean;
 }

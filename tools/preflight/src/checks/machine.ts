@@ -73,6 +73,24 @@ export const machineChecks: readonly Check[] = [
     },
   },
   {
+    name: 'execution-policy',
+    summary: "Group Policy lets the node's scheduled tasks run their scripts",
+    run({ host, runsScriptFiles }) {
+      if (!host?.machine) return undefined;
+      const { executionPolicy = '' } = host.machine;
+      if (!['Restricted', 'AllSigned'].includes(executionPolicy))
+        return ok('PowerShell may run script files.');
+      const found = `Group Policy sets PowerShell's execution policy to ${executionPolicy}`;
+      const fix = 'Set the policy "Turn on Script Execution" to allow local scripts on this host.';
+      if (!runsScriptFiles)
+        return warning(
+          `${found}, so logs will not be rotated, and \`winnode maintain --run\` cannot work.`,
+          fix,
+        );
+      return error(`${found}, so the task that restores the pod network after a reboot could not run.`, fix);
+    },
+  },
+  {
     name: 'disk',
     summary: 'The system drive has room for the payload and for images',
     run({ facts, bytesNeeded = 0 }) {
