@@ -31,6 +31,12 @@ test.each([
   ['Stop-Process -Name sshd', 'NonInteractive'],
   ["Get-WinEvent -FilterHashtable @{ LogName = 'Sytsem' }", 'There is not an event log'],
   ["Get-WinEvent -FilterHashtable @{ LogName = 'System'; ProviderName = 'a' }", 'not an event provider'],
+  ['New-NetFirewallRule -DisplayName a -Protocol TPC', 'protocol is invalid'],
+  ['New-NetFirewallRule -DisplayName a -Profile Work', 'Work'],
+  [
+    'Register-ScheduledTask a -Action (New-ScheduledTaskAction a) -Trigger (New-ScheduledTaskTrigger -Once -At 1:00 -RepetitionInterval 0:0:30)',
+    'out of range',
+  ],
   ['Get-CimInstance Win32_Service -Property Nmae', 'Invalid query'],
 ])('%s is refused', async (script, message) => {
   await expect(lines(host, script)).rejects.toThrow(message);

@@ -7,7 +7,8 @@ import { Drive, klog, messageOf, untilStopped } from './runtime.js';
 
 interface IdleService extends FlagRules {
   logFile(flags: Flags): string | undefined;
-  isService(flags: Flags): boolean;
+  /** It is Running before it has read a flag. */
+  runsAtOnce?: boolean;
   outlivesStop?: boolean;
   check?(flags: Flags, drive: Drive, process: ProgramProcess): void;
 }
@@ -16,6 +17,7 @@ function idleService(service: IdleService): StandInProgram {
   return async (process) => {
     const drive = new Drive(process.machine);
     let write = (text: string): void => process.stderr(text);
+    if (service.runsAtOnce) process.reportRunning();
     try {
       const flags = new Flags(process.args, service);
       const logFile = service.logFile(flags);
@@ -23,7 +25,7 @@ function idleService(service: IdleService): StandInProgram {
       service.check?.(flags, drive, process);
       klog(write, 'main.go:60')(`Starting ${win32.basename(process.exe, '.exe')} ${process.version}`);
       if (service.outlivesStop) process.outliveStop?.();
-      if (service.isService(flags)) process.reportRunning();
+      if (flags.isOn('windows-service')) process.reportRunning();
     } catch (error) {
       klog(write, 'main.go:60')(messageOf(error), 'E');
       return 1;
@@ -44,7 +46,7 @@ export const windowsExporter = idleService({
   logFile: (flags) =>
     /^(eventlog|stdout|stderr)$/.test(flags.get('log.file') ?? '') ? undefined : flags.get('log.file'),
   // It asks Windows whether it is a service, and so has no flag for that.
-  isService: () => true,
+  runsAtOnce: true,
   check(flags, drive) {
     const unknown = flags.list('collectors.enabled').find((name) => !collectors.includes(name));
     if (unknown) throw new Error(`couldn't enable collectors: unknown collector ${unknown}`);
@@ -62,7 +64,6 @@ export const csiProxy = idleService({
   switches: 'windows-service logtostderr alsologtostderr require-privacy',
   logFile: (flags) =>
     flags.has('logtostderr') && !flags.isOn('logtostderr') ? flags.get('log_file') : undefined,
-  isService: (flags) => flags.isOn('windows-service'),
   // Its handler returns on a stop, and nothing tells its servers.
   outlivesStop: true,
 });
@@ -73,5 +74,4 @@ export const plainService = idleService({
   values: 'v',
   switches: 'windows-service',
   logFile: () => undefined,
-  isService: (flags) => flags.isOn('windows-service'),
 });

@@ -8,7 +8,7 @@ function New-NetFirewallRule {
     [CmdletBinding(SupportsShouldProcess)]
     param(
         [string]$Name, [Parameter(Mandatory)][string]$DisplayName, [string]$Description, [string]$Group,
-        [string]$Protocol, [string[]]$LocalPort, [string[]]$Profile,
+        [string]$Protocol, [string[]]$LocalPort, [ValidateSet('Any', 'Domain', 'Private', 'Public')][string[]]$Profile,
         [ValidateSet('Inbound', 'Outbound')][string]$Direction,
         [ValidateSet('Allow', 'Block')][string]$Action,
         [ValidateSet('True', 'False')][string]$Enabled
@@ -20,7 +20,7 @@ function Set-NetFirewallRule {
     [CmdletBinding(SupportsShouldProcess)]
     param(
         [Parameter(Position = 0, ValueFromPipelineByPropertyName)][string[]]$Name, [string[]]$DisplayName, [string]$Description,
-        [string]$Protocol, [string[]]$LocalPort, [string[]]$Profile,
+        [string]$Protocol, [string[]]$LocalPort, [ValidateSet('Any', 'Domain', 'Private', 'Public')][string[]]$Profile,
         [ValidateSet('Inbound', 'Outbound')][string]$Direction,
         [ValidateSet('Allow', 'Block')][string]$Action,
         [ValidateSet('True', 'False')][string]$Enabled

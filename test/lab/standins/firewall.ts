@@ -44,7 +44,10 @@ function select(machine: Machine, { Name, DisplayName, Group }: Selection): Fire
 
 function apply(rule: FirewallRule, given: Settings): FirewallRule {
   const protocol = given.Protocol?.toUpperCase() ?? rule.protocol;
-  if (given.LocalPort && !['TCP', 'UDP'].includes(protocol))
+  if (
+    !/^(TCP|UDP|ICMPV[46]|ANY|\d+)$/i.test(protocol) ||
+    (given.LocalPort && !['TCP', 'UDP'].includes(protocol))
+  )
     throw new WindowsError(0, 'The protocol is invalid.');
   if (given.LocalPort?.some((port) => !/^(\d+(-\d+)?|any)$/i.test(port) || parseInt(port) > 65535))
     throw new WindowsError(0, 'The port is invalid.');

@@ -1,4 +1,5 @@
 // The Host Network Service's request interface. Its state is shared with the overlay's stand-in programs.
+import { covers } from '../cluster/pod-network/addresses.js';
 import { Hns, type HnsEndpoint, type HnsNetwork } from '../programs/hns.js';
 import { WindowsError } from '../windows/errors.js';
 import type { Machine } from '../windows/machine.js';
@@ -74,6 +75,7 @@ function answer(machine: Machine, { method, path, request }: HnsRequest): unknow
       const address = typeof body.IPAddress === 'string' ? body.IPAddress : undefined;
       if (hns.endpoints.some(({ IPAddress }) => IPAddress === address)) throw exists();
       const network = byId(hns.networks, body.VirtualNetwork);
+      if (address && !covers(network.Subnets[0]?.AddressPrefix, `${address}/32`)) throw invalid();
       return show(hns.addEndpoint(network, String(body.Name ?? 'Ethernet'), address));
     }
     case 'POST endpoints id attach':

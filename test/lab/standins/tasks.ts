@@ -12,9 +12,9 @@ interface Definition {
   TaskPath: string;
   Description: string | null;
   Actions: { Execute: string; Arguments: string | null }[];
-  Triggers: { CimClass: { CimClassName: string } }[] | null;
+  Triggers: { CimClass: { CimClassName: string }; Repetition: { Interval: string } | null }[] | null;
   Principal: { UserId: string };
-  Settings: { Enabled: boolean; ExecutionTimeLimit: string };
+  Settings: { Enabled: boolean; ExecutionTimeLimit: string; RestartInterval?: string | null };
 }
 
 interface Task {
@@ -108,6 +108,8 @@ function start(machine: Machine, task: Task): void {
 }
 
 function select(machine: Machine, { TaskName, TaskPath = ['*'] }: Selection): Task[] {
+  // These cmdlets go through WMI, which refuses an ordinary user's network logon.
+  machine.demandAdministrator();
   const inFolder = [...tasksOf(machine).values()].filter(({ definition }) =>
     TaskPath.some((path) => like(definition.TaskPath, path)),
   );
@@ -124,6 +126,15 @@ function show({ definition, process }: Task): object {
 function register(machine: Machine, given: Registration): object {
   machine.demandAdministrator();
   if (/[<>:"/|?*]/.test(given.TaskName)) throw new WindowsError(87);
+  const intervals = [
+    given.Settings?.RestartInterval,
+    ...(given.Trigger ?? []).map(({ Repetition }) => Repetition?.Interval),
+  ];
+  if (intervals.some((interval) => interval && milliseconds(interval) < 60_000))
+    throw new WindowsError(
+      0,
+      'The task XML contains a value which is incorrectly formatted or out of range.',
+    );
   const user = given.Principal?.UserId ?? given.User ?? 'Administrator';
   const definition: Definition = {
     TaskName: given.TaskName,
@@ -144,11 +155,10 @@ function register(machine: Machine, given: Registration): object {
   return show(task);
 }
 
-/** A handler that needs an administrator and acts on each selected task. */
+/** A handler that acts on each selected task. */
 const forEachTask =
   (action: (task: Task, machine: Machine) => void) =>
   (given: Selection, { machine }: { machine: Machine }): void => {
-    machine.demandAdministrator();
     for (const task of select(machine, given)) action(task, machine);
   };
 
