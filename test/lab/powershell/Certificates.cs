@@ -1,4 +1,4 @@
-// The Cert: drive, which has only LocalMachine\Root, and the cmdlet that fills it.
+// The Cert: drive, which has only LocalMachine\Root.
 using System;
 using System.Collections.Generic;
 using System.Collections.ObjectModel;
@@ -9,19 +9,20 @@ using System.Security.Cryptography.X509Certificates;
 
 namespace Lab;
 
-[CmdletProvider("Certificate", ProviderCapabilities.ShouldProcess)]
+// Under Wine, PowerShell's own provider is there too, and Remove-Item would find it by a shared name.
+[CmdletProvider("LabCertificate", ProviderCapabilities.ShouldProcess)]
 public sealed class CertificateProvider : NavigationCmdletProvider
 {
     const string Store = "LOCALMACHINE/ROOT";
 
     static string Normal(string path) => path.Replace('\\', '/').Trim('/').ToUpperInvariant();
 
-    internal static bool IsStore(string path) => Normal(path) == Store;
+    static bool IsStore(string path) => Normal(path) == Store;
 
     static Dictionary<string, byte[]> ByPath() => ((object[])Machine.Call("certificates.list"))
         .ToDictionary(entry => $"{Store}/{Machine.Field<string>(entry, "Thumbprint")}", entry => Machine.Field<byte[]>(entry, "Der"));
 
-    protected override Collection<PSDriveInfo> InitializeDefaultDrives() => [new PSDriveInfo("Cert", ProviderInfo, "/", "", null)];
+    protected override Collection<PSDriveInfo> InitializeDefaultDrives() => [new PSDriveInfo("Cert", ProviderInfo, System.IO.Path.DirectorySeparatorChar.ToString(), "", null)];
     protected override bool IsValidPath(string path) => true;
     protected override bool IsItemContainer(string path) => Normal(path) is "" or "LOCALMACHINE" or Store;
     protected override bool ItemExists(string path) => IsItemContainer(path) || ByPath().ContainsKey(Normal(path));
@@ -39,21 +40,5 @@ public sealed class CertificateProvider : NavigationCmdletProvider
     {
         if (IsItemContainer(path)) throw new PSNotSupportedException("A certificate store cannot be removed.");
         Machine.Call("certificates.remove", new { thumbprint = Normal(path)[(Store.Length + 1)..] });
-    }
-}
-
-[Cmdlet("Import", "Certificate", SupportsShouldProcess = true)]
-public class ImportCertificate : PSCmdlet
-{
-    [Parameter(Position = 0, Mandatory = true)] public string FilePath { get; set; }
-    [Parameter(Mandatory = true)] public string CertStoreLocation { get; set; }
-
-    protected override void ProcessRecord()
-    {
-        var store = SessionState.Path.GetUnresolvedProviderPathFromPSPath(CertStoreLocation, out var provider, out _);
-        if (provider.Name != "Certificate" || !CertificateProvider.IsStore(store))
-            throw new ItemNotFoundException($"Cannot find path '{CertStoreLocation}' because it does not exist.");
-        var file = Shadows.File.ReadAllBytes(Items.Real(this, FilePath));
-        WriteObject(new X509Certificate2((byte[])Machine.Call("certificates.add", new { file })));
     }
 }

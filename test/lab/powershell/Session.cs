@@ -35,7 +35,7 @@ static class Session
         state.Commands.Add(cmdlets.Select(cmdlet => new SessionStateCmdletEntry(cmdlet.Key, cmdlet.Value, null)));
         foreach (var name in withheld) state.Commands.Remove(name, typeof(SessionStateCmdletEntry));
         state.Providers.Add(new SessionStateProviderEntry("Registry", typeof(RegistryProvider), null));
-        state.Providers.Add(new SessionStateProviderEntry("Certificate", typeof(CertificateProvider), null));
+        state.Providers.Add(new SessionStateProviderEntry("LabCertificate", typeof(CertificateProvider), null));
         foreach (var file in standInFiles)
             foreach (var function in Functions(file))
                 state.Commands.Add(new SessionStateFunctionEntry(function.Name, Definition(function)));

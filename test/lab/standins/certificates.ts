@@ -3,7 +3,7 @@ import { X509Certificate } from 'node:crypto';
 import { WindowsError } from '../windows/errors.js';
 import type { StandIns } from './types.js';
 
-const store = 'SOFTWARE\\Microsoft\\SystemCertificates\\ROOT\\Certificates';
+export const rootStore = 'SOFTWARE\\Microsoft\\SystemCertificates\\ROOT\\Certificates';
 
 /** Of a PEM bundle, Windows takes the first certificate and says nothing of the rest. */
 function parse(file: Buffer): X509Certificate {
@@ -19,17 +19,17 @@ export const certificates: StandIns = {
     'certificates.list': (_, { machine: { registry } }) =>
       registry
         .walk()
-        .filter((key) => key.startsWith(`${store}\\`))
-        .map((key) => ({ Thumbprint: key.slice(store.length + 1), Der: registry.get(key, 'Blob') })),
+        .filter((key) => key.startsWith(`${rootStore}\\`))
+        .map((key) => ({ Thumbprint: key.slice(rootStore.length + 1), Der: registry.get(key, 'Blob') })),
     'certificates.add': ({ file }: { file: Buffer }, { machine }) => {
       machine.demandAdministrator();
       const { fingerprint, raw } = parse(file);
-      machine.registry.set(`${store}\\${fingerprint.replaceAll(':', '')}`, 'Blob', raw, 'Binary');
+      machine.registry.set(`${rootStore}\\${fingerprint.replaceAll(':', '')}`, 'Blob', raw, 'Binary');
       return raw;
     },
     'certificates.remove': ({ thumbprint }: { thumbprint: string }, { machine }) => {
       machine.demandAdministrator();
-      machine.registry.deleteKey(`${store}\\${thumbprint}`);
+      machine.registry.deleteKey(`${rootStore}\\${thumbprint}`);
     },
   },
 };

@@ -2,6 +2,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { dirname } from 'node:path';
+import { rootStore } from '../standins/certificates.js';
 import type { StandIns } from '../standins/types.js';
 import { Machine, SYSTEM32, type MachineOptions } from '../windows/machine.js';
 import type { BuiltInProgram } from '../windows/processes.js';
@@ -24,6 +25,7 @@ function registryFacts(registry: Registry): object {
   const modelled = registry
     .walk()
     .filter((key) => key === keys.tcpip || !(key.startsWith(keys.services) || key === keys.environment))
+    .filter((key) => !key.startsWith(rootStore))
     .filter((key) => registry.children(key).length === 0 || registry.values(key).length > 0);
   return {
     present: modelled.map((key) => ({ key, values: registry.values(key) })),

@@ -17,13 +17,13 @@ const programs = {
   sc: 'system32/sc.exe',
   powershell: 'system32/WindowsPowerShell/v1.0/powershell.exe',
 };
-const sharedAreas = ['computer', 'events', 'features', 'firewall', 'hns', 'network', 'tasks'];
+const sharedAreas = ['certificates', 'computer', 'events', 'features', 'firewall', 'hns', 'network', 'tasks'];
 const profileSources = [
   ...sharedAreas.map((area) => join(here, '..', 'standins', `${area}.ps1`)),
   join(here, 'powershell', 'profile.ps1'),
 ];
 const assemblySources = [
-  ...['Machine', 'Enums', 'TaskState', 'VmCompute', 'WebRequest'].map((name) =>
+  ...['Machine', 'Certificates', 'Enums', 'TaskState', 'VmCompute', 'WebRequest'].map((name) =>
     join(here, '..', 'powershell', `${name}.cs`),
   ),
   ...filesIn(join(here, 'powershell'), '.cs'),

@@ -30,6 +30,9 @@ public static class Wine
         foreach (var twin in new[] { typeof(Twins.File), typeof(Twins.Directory) })
             accelerators[$"IO.{twin.Name}"] = accelerators[$"System.IO.{twin.Name}"] = twin;
         accelerators["Net.WebRequest"] = accelerators["System.Net.WebRequest"] = typeof(Shadows.WebRequest);
+        // Reading the profile may have resolved those names already.
+        ((System.Collections.IDictionary)typeof(PSObject).Assembly.GetType("System.Management.Automation.Language.TypeCache")
+            .GetField("s_cache", BindingFlags.Static | BindingFlags.NonPublic).GetValue(null)).Clear();
         WriteRegistryFacts();
     }
 

@@ -1,5 +1,8 @@
 # The end of the Wine host's PowerShell profile. The stand-ins that it shares with the Linux host come before it.
-$null = [Reflection.Assembly]::LoadFrom('C:\windows\lab-standins.dll')
+# PowerShell's own Cert: drive fails, since Wine lists the Root store twice. The stand-ins bring another.
+Import-Module Microsoft.PowerShell.Security
+Remove-PSDrive -Name Cert
+Import-Module 'C:\windows\lab-standins.dll'
 [Lab.Wine]::Join()
 $PSNativeCommandArgumentPassing = 'Legacy'
 $PSStyle.OutputRendering = 'PlainText'
@@ -62,7 +65,7 @@ function Get-Acl {
     } else {
         $security = [Lab.Twins.Acls]::Read([Security.AccessControl.RegistrySecurity]::new(), [Lab.Machine]::Call('acl.readKey', @{ path = $Path }))
     }
-    $security | Add-Member -NotePropertyName Sddl -NotePropertyValue $security.GetSecurityDescriptorSddlForm('All') -Force -PassThru
+    $security
 }
 
 function Set-Acl {
