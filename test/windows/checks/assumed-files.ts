@@ -70,6 +70,36 @@ const assumptions: Assumption[] = [
     expected: '(A;;FA;;;WD) (A;ID;FA;;;BA) (A;ID;FA;;;SY)',
   },
   {
+    name: 'the ACL for volumes reads back as it was set, and lets users add files only further down',
+    script: String.raw`$volumes = @{ path = "$Folder\pods"; access = 'volumes' }
+      New-LayoutFolder $volumes
+      @(Get-FolderProblem $volumes).Count
+      $null = [IO.Directory]::CreateDirectory((Get-ScratchPath pods\pod\volume))
+      '(A;CIID;DCLC;;;BU)' -in (Get-PathSecurity (Get-ScratchPath pods\pod\volume) folder).entries`,
+    expected: '0 True',
+  },
+  {
+    name: 'a log that is open as Go opens it cannot be renamed, but can be copied and emptied',
+    script: `$path = New-ScratchFile open.log
+      $held = [IO.File]::Open($path, 'Append', 'Write', 'ReadWrite')
+      Get-Refusal { [IO.File]::Move($path, "$path-moved") }
+      Limit-LogFile $path 8
+      $held.Dispose()
+      [IO.File]::ReadAllText($path).Length, [IO.File]::ReadAllText((Get-ScratchPath open.1.log))`,
+    expected: '32 0 open.log',
+  },
+  {
+    name: 'a program that only appends goes on at the start of an emptied file',
+    genuineOnly: true,
+    script: `$path = New-ScratchFile append.log
+      $held = [IO.FileStream]::new($path, [IO.FileMode]::Open, [Security.AccessControl.FileSystemRights]::AppendData, [IO.FileShare]::ReadWrite, 1, [IO.FileOptions]::None)
+      $held.WriteByte(97); $held.Flush()
+      Limit-LogFile $path 8
+      $held.WriteByte(98); $held.Dispose()
+      [IO.File]::ReadAllText($path)`,
+    expected: 'b',
+  },
+  {
     name: 'an administrator can take over a folder that shuts administrators out',
     script: String.raw`$path = Get-ScratchPath shut
       $null = [IO.Directory]::CreateDirectory($path)

@@ -53,6 +53,13 @@ const stopped: Assumption[] = [
     expected: '0 600 2 1 5000 1 30000 0 1',
   },
   {
+    name: 'empty actions clear the recovery settings',
+    script: `Invoke-Sc ('failure {0}-sc reset= 0 actions= ""' -f $Name)
+      $bytes = Get-ServiceValue "$Name-sc" FailureActions
+      -not $bytes -or [BitConverter]::ToUInt32($bytes, 12) -eq 0`,
+    expected: '0 True',
+  },
+  {
     name: 'a program that does not speak the service protocol gives 1053',
     script: String.raw`$null = Invoke-Sc "create $Name-mute binPath= %SystemRoot%\System32\hostname.exe"
       Invoke-Sc "start $Name-mute"`,
@@ -88,6 +95,15 @@ const running: Assumption[] = [
       Stop-OneService "$Name-gone" 60000
       Wait-ServiceGone "$Name-gone" 30000`,
     expected: '0 1 1072 True',
+  },
+  {
+    name: 'a process that outlives its service is ended, and that is no failure of the service',
+    script: `Start-ScratchService "$Name-stay"
+      $stayer = (Get-ServiceStatus "$Name-stay").ProcessId
+      Stop-OneService "$Name-stay" 60000
+      (Get-ProcessName $stayer) -eq ''
+      (Get-ServiceStatus "$Name-stay").ExitCode`,
+    expected: 'True 0',
   },
   {
     name: 'a killed service stops with 1067',

@@ -68,9 +68,41 @@ const assumptions: Assumption[] = [
     expected: 'True True True /c exit False',
   },
   {
-    name: 'a task runs PowerShell on demand',
-    script: String.raw`(Invoke-MaintenanceTask "$Name-once" $Folder run "-NoProfile -Command Set-Content $Folder\result.txt 'run 7'").exitCode`,
-    expected: '7',
+    name: 'an endless task has no time limit, and repeats with no end',
+    script: String.raw`$null = Register-StartupTask "$Name-boot" C:\Windows\System32\cmd.exe '/c exit' $true
+      $task = Find-StartupTask "$Name-boot"
+      $null = Unregister-StartupTask "$Name-boot"
+      $repetition = $task.Triggers[1].Repetition
+      $task.Settings.ExecutionTimeLimit, $repetition.Interval, [bool](Get-HnsField $repetition Duration)`,
+    expected: 'PT0S PT5M False',
+  },
+  {
+    name: 'a program gets a variable that .NET set in its parent',
+    script: `[Environment]::SetEnvironmentVariable('PROBE_SET', 'inherited'); cmd.exe /c 'echo %PROBE_SET%'`,
+    expected: 'inherited',
+  },
+  {
+    name: "a program's redirected stderr ends a script that stops at errors",
+    wineLacks: 'PowerShell 7 no longer does that.',
+    script: `Test-Throws { $ErrorActionPreference = 'Stop'; cmd.exe /c 'echo progress>&2' 2>&1 }`,
+    expected: 'True',
+  },
+  {
+    name: "an address's origin has a name, and Defender's state can be read",
+    script: String.raw`@(Get-NetIPAddress | Where-Object { [string]$_.PrefixOrigin -in 'Dhcp', 'Manual' }).Count -gt 0
+      (Get-MachineTraits).defenderRuns -eq (Get-DefenderState "$Folder\none.exe" "$Folder\none.json" $true).runs`,
+    expected: 'True True',
+  },
+  {
+    name: "a web request can do without a proxy, and takes the metadata services' headers",
+    // It is never sent.
+    script: `$request = [Net.WebRequest]::Create('http://127.0.0.1:9/')
+      $request.Proxy = $null
+      $request.Method = 'PUT'
+      $request.ContentLength = 0
+      foreach ($header in 'Metadata', 'Metadata-Flavor', 'X-aws-ec2-metadata-token') { $request.Headers.Add($header, '1') }
+      $null -eq $request.Proxy; $request.Headers.Count`,
+    expected: 'True 3',
   },
   {
     name: 'the root store can be asked for a thumbprint',

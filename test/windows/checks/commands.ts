@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { isIPv4 } from 'node:net';
 import { sleep } from '@winnode/core';
 import type { Bench, Section } from '../check.js';
+import { ask } from '../probe.js';
 import { awkwardTexts } from './text.js';
 
 async function exec(
@@ -18,11 +20,12 @@ async function exec(
   return [code, Buffer.concat(stdout).toString().trim(), Buffer.concat(stderr).toString().trim()];
 }
 
-function call<Result>({ host, options }: Bench, body: string, args = {}): Promise<Result> {
+function call<Result>({ host, options }: Bench, body: string, args = {}, secret = false): Promise<Result> {
   return host.call<Result>({
     scripts: [`function Test-Call { ${body} }`],
     function: 'Test-Call',
     args,
+    secret,
     ...options,
   });
 }
@@ -81,6 +84,30 @@ export const commandChecks: Section = {
         const plain = { one: [1], none: [], nothing: null, deep: [{ nothing: null, wrapped: [1, 2] }] };
         const reply = await call<object>(bench, body, { Texts: awkwardTexts });
         assert.deepEqual(reply, { texts: awkwardTexts, ...plain });
+      },
+    },
+    {
+      name: 'a secret request, which no cmdlet parses, arrives as it is',
+      async run(bench) {
+        const Sent = { texts: awkwardTexts, one: [{ flag: true }], none: [] };
+        const body =
+          'param($Sent) @{ texts = $Sent.texts; one = @(@{ flag = $Sent.one[0].flag }); none = $Sent.none }';
+        assert.deepEqual(await call(bench, body, { Sent }, true), Sent);
+      },
+    },
+    {
+      name: "a maintenance task gives a strict script's exit code, output and count of errors",
+      async run(bench) {
+        const { host, folder, options } = bench;
+        const task = readFileSync(new URL('../../../powershell/fleet/maintain-task.ps1', import.meta.url));
+        const script = `\uFEFFGet-Item -LiteralPath ${folder}\\absent
+          $ErrorActionPreference = 'Stop'; cmd.exe /c 'echo progress>&2'; 'gr\u00fc\u00df'; exit 7`;
+        await host.files.write(`${folder}\\task.ps1`, task, options);
+        await host.files.write(`${folder}\\script.ps1`, Buffer.from(script), options);
+        const start = String.raw`$line = "-NoProfile -NonInteractive -ExecutionPolicy Bypass -File $Folder\task.ps1 -Folder $Folder -RunId run"
+          $result = Invoke-MaintenanceTask "$Name-once" $Folder run $line
+          $result.exitCode, $result.errors, $result.output`;
+        assert.match(await ask(bench, start), /^7 1 [^]*progress\s+gr\u00fc\u00df\s*$/);
       },
     },
     {

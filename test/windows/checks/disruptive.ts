@@ -17,6 +17,16 @@ export const disruptiveChecks: Section = {
       },
     },
     assume({
+      name: 'Defender takes an exclusion for a scratch program and gives it up, if it runs',
+      flag: 'features',
+      script: String.raw`$state = { Get-DefenderState "$Folder\none.exe" "$Folder\none.json" $true }
+        if (-not (& $state).runs) { return 'off' }
+        Add-MpPreference -ExclusionProcess "$Folder\none.exe"
+        try { (& $state).excluded } finally { Remove-MpPreference -ExclusionProcess "$Folder\none.exe" }
+        (& $state).excluded`,
+      expected: /^(True False|off)$/,
+    }),
+    assume({
       name: 'shutdown.exe gives 1190 for a second request, and 1116 with none to abort',
       flag: 'reboot',
       script: `foreach ($line in '/r /t 3600', '/r /t 3600', '/a', '/a') { (Invoke-SystemProgram shutdown.exe $line).ExitCode }`,
@@ -55,5 +65,13 @@ export const disruptiveChecks: Section = {
         );
       },
     },
+    assume({
+      name: 'HNS lists networks and refuses an endpoint on an unknown one, once Containers is installed',
+      flag: 'features',
+      script: `if (@(Get-FeatureInstallState Containers)[0].state -ne 'Installed') { return 'pending' }
+        @(Get-NamedHnsNetwork $Name).Count
+        try { Send-HnsRequest '/endpoints' @{ VirtualNetwork = [string][guid]::NewGuid() } } catch { $_.Exception.Message }`,
+      expected: /^(0 HNS refused|pending$)/,
+    }),
   ],
 };

@@ -110,7 +110,7 @@ export const nodeSettingsSchema = z.strictObject({
     .boolean()
     .optional()
     .describe(
-      'Keep Microsoft Defender from scanning the files that containerd opens, which speeds up image pulls.',
+      'Keep Microsoft Defender from scanning the files that containerd opens, which can speed up image pulls.',
     ),
   cloud: z
     .enum(['aws', 'gcp', 'azure', 'vsphere', 'none'])

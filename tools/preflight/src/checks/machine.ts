@@ -171,7 +171,7 @@ export const machineChecks: readonly Check[] = [
       host?.machine &&
       ok(
         host.machine.defenderRuns
-          ? 'Microsoft Defender runs. It slows containerd down, unless excludeFromDefender is set.'
+          ? 'Microsoft Defender runs. If image pulls are slow, try the setting excludeFromDefender.'
           : 'Microsoft Defender does not run.',
       ),
   },
