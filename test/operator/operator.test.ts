@@ -57,6 +57,7 @@ test('two replicas join, repair, roll, outlast a kill and an outage, stop at a b
     log.some(({ host, reason }) => host === 'one' && reason === 'Changing'),
   );
   killed.child.kill('SIGKILL');
+  const fresh = await site.startReplica();
   for (const host of [byEntry, byMachine]) host.features.set('Containers', 'Installed');
   await site.setConfigMap('windows-instances', {
     [byEntry.nodeName]: 'username=Administrator',
@@ -79,7 +80,6 @@ test('two replicas join, repair, roll, outlast a kill and an outage, stop at a b
   expect(byResource.entries('reboot')).toHaveLength(1);
   const { stdout: table } = await cluster.kubectl(['get', 'windowshosts', '-n', namespace]);
   expect(table).toMatch(/^NAME +STATE +NODE +VERSION +AGE\n[^]*one +Done +win-lab-1 +v1\.34\.3 /);
-  const fresh = await site.startReplica();
 
   // The resync is five minutes away, so it is the Node's turning NotReady that brings the repair.
   await byEntry.run('Stop-Service kubelet');

@@ -103,7 +103,7 @@ export class Inputs {
     const { configPath, connect } = this.options;
     const own = definedFields(this.options, ['drain', 'allowDowngrade', 'cacheDir']);
     const text = await this.configText();
-    if (text === undefined) return;
+    if (text === undefined || !this.keys.hasTried) return;
     const baseDir = configPath === undefined ? filesFolder : dirname(resolve(configPath));
     const written = await readConfig({ content: text }, { baseDir });
     const key = this.keys.items.get(names.privateKey);

@@ -12,7 +12,7 @@ export interface Source<Item, Kept> {
   /** What to remember of an object, since a thousand whole Nodes would fill the memory. */
   keep: (item: Item) => Kept;
   onChange: (name: string, now: Kept | undefined, before: Kept | undefined) => void;
-  /** After each listing, also an empty one. */
+  /** After each listing, also an empty one, and after the first failure. */
   onSynced?: () => void;
 }
 
@@ -24,6 +24,8 @@ export class Store<Kept> {
   readonly items: Map<string, Kept> = new Map();
   /** While it is false, an object's absence means nothing. */
   synced: boolean = false;
+  /** The first listing has come or failed. */
+  hasTried: boolean = false;
 
   /** Watches until the signal aborts, and outlasts every failure. */
   async follow<Item extends { metadata?: { name?: string } }>(
@@ -49,7 +51,7 @@ export class Store<Kept> {
           for (const key of this.items.keys()) if (!listed.has(key)) set(key, undefined);
           // Emptied as it is read, as the watch would keep the array alive.
           for (const item of event.items.splice(0)) set(nameOf(item), keep(item));
-          [this.synced, told] = [true, undefined];
+          [this.synced, this.hasTried, told] = [true, true, undefined];
           onSynced?.();
         }
       } catch (error) {
@@ -59,6 +61,8 @@ export class Store<Kept> {
         if (messageOf(error) !== told)
           logger[isAbsent ? 'debug' : 'warn'](`Cannot watch ${path}. ${messageOf(error)}`);
         told = messageOf(error);
+        if (!this.hasTried) onSynced?.();
+        this.hasTried = true;
         await sleep(isAbsent ? absentRetryMs : retryMs, signal).catch(() => undefined);
       }
     }
