@@ -82,3 +82,26 @@ test(
   },
   timeoutMs,
 );
+
+test(
+  "a command picks a host by an Ansible inventory's name for it, and the config's entry still applies",
+  async () => {
+    const [host] = fleet.hosts;
+    const inventory = join(fleet.lab.dir, 'hosts.ini');
+    const login = `ansible_host=127.0.0.1 ansible_port=${host.port} ansible_user=Administrator`;
+    // This alias is no host name, so it could never be dialled by mistake.
+    writeFileSync(inventory, `[linux]\ncontrol ansible_connection=local\n[windows]\nvm~1 ${login}\n`);
+    const config = fleet.config({ hosts: [{ target: 'vm~1', labels: { team: 'a' } }] });
+    const { hosts, stderr } = await fleet.spawn(['status', 'vm~1', '--inventory', inventory, '-c', config])
+      .finished;
+    expect(hosts).toMatchObject([
+      {
+        target: host.target,
+        state: 'Drifted',
+        reasons: expect.arrayContaining([expect.stringContaining('team')]),
+      },
+    ]);
+    expect(stderr).toContain('left out: control.');
+  },
+  timeoutMs,
+);

@@ -11,6 +11,10 @@ export interface HostEntry extends Pick<NodeSettings, 'nodeName' | 'nodeIp' | 'l
   /** `[user@]host[:port]`, or an alias from the SSH config. */
   target: string;
   ssh?: ConnectOptions;
+  /** An inventory's own name for it, by which a command can pick it. */
+  alias?: string;
+  /** The inventory's groups that it is in, with those above them. */
+  groups?: string[];
   /** Renames the computer, in the same reboot as the Containers feature. */
   hostname?: string;
   /** Names and IPs that the host cannot see but its serving certificate may hold, such as a cloud's public IP. */

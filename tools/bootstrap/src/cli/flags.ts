@@ -18,7 +18,10 @@ export const fleetFlags = {
     describe: 'The config file',
     defaultText: 'winnode.yaml, if no host is named',
   },
-  inventory: { type: 'string', describe: "A file of targets, or WMCO's windows-instances ConfigMap" },
+  inventory: {
+    type: 'string',
+    describe: "A file of targets, an Ansible inventory, terraform output -json, or WMCO's ConfigMap",
+  },
   parallel: { type: 'integer', describe: 'How many hosts to work on at once', defaultText: '10' },
   nodeName: { type: 'string', describe: "The Node's name", defaultText: "the host's name in lower case" },
   ...clusterFlags,

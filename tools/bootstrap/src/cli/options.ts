@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { sshOptionsFrom } from '@winnode/connect/command';
-import { coreError, definedFields, withoutUndefined } from '@winnode/core';
+import { coreError, definedFields, labelOf, withoutUndefined } from '@winnode/core';
 import { networkOptionsFrom, type CommandContext } from '@winnode/core/cli';
 import { ignitionSourceFrom } from '@winnode/ignition';
 import { confirmOnTerminal } from '@winnode/network/command';
@@ -21,14 +21,34 @@ import { defaultConfig, findEntry } from './unused-config.js';
 function pick(named: HostEntry, listed: readonly HostEntry[]): HostEntry {
   const match = findEntry(named.target, listed);
   if (!match) return named;
-  return { ...match, target: named.target.includes('@') ? named.target : match.target };
+  const user = named.target.slice(0, named.target.lastIndexOf('@') + 1);
+  return {
+    ...match,
+    target: user ? user + match.target.slice(match.target.lastIndexOf('@') + 1) : match.target,
+  };
 }
 
-async function hostsFrom(args: Arguments, configured: HostEntry[]): Promise<HostEntry[]> {
-  const inventory = args.inventory === undefined ? undefined : await readInventory({ path: args.inventory });
-  const listed = inventory?.map((entry) => pick(entry, configured)) ?? configured;
+/** The config may list an inventory's host by its address or by its alias, and its settings win. */
+function withConfigured(entry: HostEntry, configured: readonly HostEntry[]): HostEntry {
+  const ofAlias = entry.alias === undefined ? undefined : findEntry(entry.alias, configured);
+  const own = findEntry(entry.target, configured)
+    ? pick(entry, configured)
+    : { ...ofAlias, target: entry.target };
+  return { ...entry, ...own, ssh: { ...entry.ssh, ...own.ssh } };
+}
+
+async function hostsFrom(
+  args: Arguments,
+  configured: HostEntry[],
+  { logger }: CommandContext,
+): Promise<HostEntry[]> {
+  const source = args.inventory === undefined ? undefined : { path: args.inventory };
+  const inventory = source && (await readInventory(source, { logger }));
+  if (source && inventory?.length === 0 && args.targets.length === 0)
+    throw coreError('BAD_INPUT', `${labelOf(source, 'The inventory')} lists no Windows host.`);
+  const listed = inventory?.map((entry) => withConfigured(entry, configured)) ?? configured;
   return args.targets.length > 0
-    ? args.targets.map((target) => pick({ target }, [...listed, ...configured]))
+    ? args.targets.map((target) => pick({ target }, findEntry(target, listed) ? listed : configured))
     : listed;
 }
 
@@ -69,7 +89,7 @@ export async function optionsFrom(
     addresses: args.address?.length ? args.address : undefined,
     taints: args.taint?.length ? args.taint : undefined,
   });
-  const hosts = (await hostsFrom(args, config.hosts)).map((entry) => ({
+  const hosts = (await hostsFrom(args, config.hosts, context)).map((entry) => ({
     ...entry,
     ...ownFlags,
     labels: { ...entry.labels, ...labelsFrom(args.label) },

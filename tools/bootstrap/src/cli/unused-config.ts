@@ -15,7 +15,8 @@ export function findEntry(target: string, listed: readonly HostEntry[]): HostEnt
   return (
     listed.find((entry) => entry.target === target) ??
     listed.find((entry) => withoutUser(entry.target) === withoutUser(target)) ??
-    listed.find(({ nodeName }) => nodeName === target)
+    listed.find(({ nodeName }) => nodeName === target) ??
+    listed.find(({ alias }) => alias?.toLowerCase() === withoutUser(target))
   );
 }
 

@@ -73,6 +73,8 @@ test.each([
   ['hosts: [vm]', /version: expected 1/],
   ['# nothing yet', /is empty/],
   ['version: 2', /version: expected 1/],
+  ['version: 1\nlabels: { gpu: true }', /labels.gpu: .*Put it in quotes/],
+  ['version: 1\nkubernetesVersion: 1.30', /kubernetesVersion: .*Put it in quotes/],
   ['version: 1\nhosts: [{ target: vm, nodename: x }]', /hosts\[0\]\.nodename: unknown field/],
   ['version: 1\nserver: cp:6443', /three values/],
   ['version: 1\ntimeout: 5 minutes', /timeout: "5 minutes" is not a duration/],
@@ -85,7 +87,6 @@ test.each([
 
 test.each([
   ['vm1\nvm2, vm3', /line 2/],
-  ['vm1 ansible_user=x', /line 1/],
   ['kind: ConfigMap\ndata: { vm: Administrator }', /vm must be username=NAME/],
   ['kind: Secret', /kind/],
 ])('the inventory "%s" is refused', async (content, message) => {

@@ -62,7 +62,9 @@ export async function checkEntries(
   if (options.hosts.length === 0 || options.hosts.length > maxHosts) {
     throw coreError(
       'USAGE',
-      `A run takes 1 to ${maxHosts} hosts, and this one has ${options.hosts.length}.`,
+      options.hosts.length === 0
+        ? 'No host is named.'
+        : `A run takes up to ${maxHosts} hosts, and this one has ${options.hosts.length}.`,
       {
         hint: 'Name a TARGET such as Administrator@vm, or list hosts with -c winnode.yaml or --inventory FILE.',
       },

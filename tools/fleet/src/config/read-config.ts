@@ -134,8 +134,7 @@ export async function readConfig(
   const parsed = await parseYaml(await readText(source, 'The config'), label);
   if (parsed === undefined)
     throw coreError('BAD_INPUT', `${label} is empty.`, { hint: 'Start it with "version: 1".' });
-  const hint =
-    'Field names are case-sensitive, and the file starts with "version: 1". docs/reference.md lists every field.';
+  const hint = 'docs/reference.md lists every field, with its exact name and its type.';
   const config = validate(configSchema, withoutEmptyFields(parsed), label, hint);
   const folder = baseDir ?? ('path' in source ? dirname(source.path) : '.');
   return optionsFrom(config, (path) =>
