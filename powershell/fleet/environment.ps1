@@ -1,31 +1,17 @@
-# Keeps a copy of services' environments during a change. It stays in each service's own key, which is
-# closed to ordinary users wherever the environment holds a password.
-
-function Get-EnvironmentKey([string]$Name) {
-    "HKLM:\SYSTEM\CurrentControlSet\Services\$Name"
-}
+# Needs service-state.ps1 and service-control.ps1. Keeps a copy of services' environments during a change.
+# It stays in each service's own key, which is closed to ordinary users wherever the environment holds a password.
 
 function Save-ServiceEnvironment([string[]]$Names, [bool]$KeepEarlierCopy) {
     foreach ($name in $Names) {
-        $key = Get-EnvironmentKey $name
-        $entries = Get-RegistryValue $key 'Environment'
-        if (-not $entries -or ($KeepEarlierCopy -and (Get-RegistryValue $key 'WinnodeEnvironment'))) { continue }
-        # Not through a cmdlet, whose parameters the Module Logging policy records.
-        $open = [Microsoft.Win32.Registry]::LocalMachine.OpenSubKey("SYSTEM\CurrentControlSet\Services\$name", $true)
-        try { $open.SetValue('WinnodeEnvironment', [string[]]$entries) } finally { $open.Close() }
+        if ($KeepEarlierCopy -and (Get-ServiceValue $name 'WinnodeEnvironment')) { continue }
+        Set-ServiceValue $name 'WinnodeEnvironment' @(Get-ServiceList $name 'Environment') 'MultiString'
     }
 }
 
 function Get-SavedEnvironment([string[]]$Names) {
-    $entries = foreach ($name in $Names) {
-        foreach ($entry in (Get-RegistryValue (Get-EnvironmentKey $name) 'WinnodeEnvironment')) { [string]$entry }
-    }
-    @{ entries = @($entries) }
+    @{ entries = @(foreach ($name in $Names) { Get-ServiceList $name 'WinnodeEnvironment' }) }
 }
 
 function Remove-SavedEnvironment([string[]]$Names) {
-    foreach ($name in $Names) {
-        $key = Get-EnvironmentKey $name
-        if (Get-RegistryValue $key 'WinnodeEnvironment') { Remove-ItemProperty -LiteralPath $key -Name 'WinnodeEnvironment' }
-    }
+    foreach ($name in $Names) { Set-ServiceValue $name 'WinnodeEnvironment' $null }
 }

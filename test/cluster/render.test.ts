@@ -73,7 +73,7 @@ describe('a kubeadm cluster', () => {
     await publish(data.kubelet.replace(cluster.clusterDns, '169.254.25.10'));
     try {
       const node = await renderWith({ kubeconfig: { path: cluster.kubeconfig } });
-      expect(textOf(node, 'C:\\k\\kubelet.conf')).toMatch(/clusterDNS:\n  - 10.96.0.3\n\w/);
+      expect(textOf(node, 'C:\\k\\kubelet.conf')).toMatch(/clusterDNS:\n {2}- 10.96.0.3\n\w/);
       const withToken = renderWith({ server: cluster.server, ca: cluster.caPem, token: cluster.join.token });
       await expect(withToken).rejects.toThrow('169.254.25.10, is a cache');
     } finally {

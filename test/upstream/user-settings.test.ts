@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
+import { loggedParameters } from '../lab/standins/events.js';
 import { endings, inService, kubeletStarts, useFleet } from '../safety/fleet.js';
 
 // Nothing on a node uses plain HTTP, so this proxy is never dialled.
@@ -44,10 +45,15 @@ describe("a proxy's password", () => {
   test(
     'is restored by a rollback, even after the run that replaced it was killed',
     async () => {
+      const [host] = fleet.hosts;
+      host.setFault('module-logging');
+      fleet.afterTest(() => host.setFault('module-logging', false));
       const { child, finished } = fleet.start('upgrade', fleet.hosts, bad());
       fleet.hostHooks.push(() => void (inRegistry().includes('second-sesame') && child.kill('SIGKILL')));
       expect((await finished).outcome).toContain('NO_OUTPUT');
       await expectRollback();
+      const log = loggedParameters(host.machine).join('\n');
+      expect([log.includes('Test-Path'), passwordsIn(log)]).toEqual([true, []]);
     },
     timeoutMs,
   );

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { coreError } from './error-catalog.js';
 import { isWinnodeError, type WinnodeError } from './errors.js';
+import { onAbort } from './on-abort.js';
 import { formatDuration } from './units.js';
 
 /** A new error each time, since one signal serves many hosts and each labels its own error. */
@@ -14,21 +15,6 @@ export function abortError(signal: AbortSignal): WinnodeError {
 
 export function throwIfAborted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw abortError(signal);
-}
-
-const relays = new WeakMap<AbortSignal, { listeners: Set<() => void>; relay: () => void }>();
-
-/** Gives the function that stops listening. All calls share one listener, as Node warns of many on a caller's signal. */
-function onAbort(signal: AbortSignal, listener: () => void): () => void {
-  const own = new Set<() => void>();
-  const shared = relays.get(signal) ?? { listeners: own, relay: () => own.forEach((each) => each()) };
-  relays.set(signal, shared);
-  if (shared.listeners.size === 0) signal.addEventListener('abort', shared.relay);
-  shared.listeners.add(listener);
-  return () => {
-    shared.listeners.delete(listener);
-    if (shared.listeners.size === 0) signal.removeEventListener('abort', shared.relay);
-  };
 }
 
 /** Stops waiting for `work` when the signal aborts. The work itself goes on. */

@@ -56,11 +56,12 @@ describe('files', () => {
   });
 
   test.each([
+    [undefined, 'The service file is empty.'],
     [{ version: 2, services: [] }, 'version'],
     [{ version: 1, services: [{ ...agent, depends: [] }] }, 'services[0].depends: unknown field'],
     [{ version: 1, services: [{ name: 'a' }] }, 'services[0].exe'],
   ])('a service file of %j is refused', async (file, where) => {
-    await expect(readServiceFile({ content: JSON.stringify(file) })).rejects.toThrow(where);
+    await expect(readServiceFile({ content: JSON.stringify(file) ?? '' })).rejects.toThrow(where);
   });
 
   test('an environment file may have comments, quotes and export', async () => {

@@ -1,4 +1,5 @@
 import { formatDuration } from '../units.js';
+import { onAbort } from '../on-abort.js';
 import type { Logger } from '../operation.js';
 import { raceAbort, throwIfAborted, withDeadline } from '../waiting.js';
 import { defaultCallTimeoutMs, runBatch } from './batch.js';
@@ -48,8 +49,7 @@ export class CallQueue {
     const abandonIfUnwanted = (): void => {
       if (calls.every((call) => call.signal?.aborted)) abandoned.abort();
     };
-    const signals = new Set(calls.map((call) => call.signal));
-    for (const signal of signals) signal?.addEventListener('abort', abandonIfUnwanted);
+    const stops = calls.map(({ signal }) => signal && onAbort(signal, abandonIfUnwanted));
     try {
       await withDeadline({ timeoutMs, what: `${what} on the host`, signal: abandoned.signal }, (signal) =>
         runBatch(this.transport, this.folder, {
@@ -62,7 +62,7 @@ export class CallQueue {
     } catch (error) {
       for (const { reject } of pending) reject(error);
     } finally {
-      for (const signal of signals) signal?.removeEventListener('abort', abandonIfUnwanted);
+      for (const stop of stops) stop?.();
     }
   }
 

@@ -97,6 +97,7 @@ test.each([
   [z.object({ n: z.int() }), { n: '60' }, 'n: expected a number, but this is text. Leave out the quotes'],
   [z.object({ on: z.boolean() }), { on: 'no' }, 'on: expected true or false, without quotes'],
   [z.object({ n: z.int() }), { n: 'many' }, 'n: expected number, received string'],
+  [z.object({ a: z.object({}) }), { a: 'b:\u00a0c' }, 'a: has a no-break space'],
   [z.object({}), undefined, 'The file f is empty.'],
 ])('validation says how to mend a typed value (%#)', (schema, value, message) => {
   expect(() => validate(schema, value, 'The file f')).toThrow(message);

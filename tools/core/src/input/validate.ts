@@ -17,6 +17,8 @@ function typingAdvice({ expected, input }: z.core.$ZodIssueInvalidType): string 
     return `expected text, but YAML reads this as a ${found}. Put it in quotes`;
   if (expected === 'string' && input === null)
     return "expected text, but it has no value. Write '' for empty text";
+  if (typeof input === 'string' && input.includes(':\u00a0'))
+    return 'has a no-break space after a colon. Replace it with an ordinary one';
   if (expected === 'boolean' && found === 'string') return 'expected true or false, without quotes';
   if (expected === 'number' && typeof input === 'string' && /^-?\d+(?:\.\d+)?$/.test(input))
     return 'expected a number, but this is text. Leave out the quotes';

@@ -95,10 +95,10 @@ ansible_user=Administrator
 
   test('what is not used is named, and no value is shown', async () => {
     const { hosts, warnings, notes } = await read(
-      `[windows]\nvm ansible_password='{{ vault_password }}' ansible_ssh_common_args='-o StrictHostKeyChecking=no' sql_password=hunter2`,
+      `[windows]\nvm ansible_password='{{ vault_password }}' ansible_ssh_common_args='-o StrictHostKeyChecking=no' sql_password=hunter2 Ansible_Port=1`,
     );
     expect(hosts).toEqual([{ target: 'vm', groups: ['windows'] }]);
-    expect(warnings).toMatch(/ansible_password[^]*StrictHostKeyChecking/);
+    expect(warnings).toMatch(/ansible_password[^]*StrictHostKeyChecking[^]*Ansible_Port/);
     expect([notes, warnings + notes]).toEqual([
       expect.stringContaining('sql_password'),
       expect.not.stringContaining('hunter2'),

@@ -1,6 +1,8 @@
 // The host's record masks a proxy's password, so a rollback takes it from a copy in the services' registry keys.
 import { redact, secretMask, type HostCall, type ServiceDefinition } from '@winnode/core';
 import script from '../../../../powershell/fleet/environment.ps1';
+import controlScript from '../../../../powershell/service/service-control.ps1';
+import stateScript from '../../../../powershell/service/service-state.ps1';
 import type { Work } from '../engine/step.js';
 import type { Io } from '../session/io.js';
 import type { WantedNode } from '../survey/want.js';
@@ -18,7 +20,13 @@ async function callOnMasked<Result>(
     .map(({ name }) => name);
   if (names.length === 0) return undefined;
   const args = { ...call.args, Names: names };
-  return host.call<Result>({ ...call, args, scripts: [script], administrator: true, signal: options.signal });
+  return host.call<Result>({
+    ...call,
+    args,
+    scripts: [stateScript, controlScript, script],
+    administrator: true,
+    signal: options.signal,
+  });
 }
 
 export async function saveSecrets(io: Io, { want, course }: Work<unknown>): Promise<void> {

@@ -152,6 +152,9 @@ export function entriesOf(hosts: AnsibleHost[], label: string, logger?: Logger):
   const unused = chosen.flatMap(({ variables }) =>
     Object.keys(variables).filter((name) => !known.includes(name)),
   );
+  const miscased = unused.filter((name) => known.includes(name.toLowerCase()));
+  if (miscased.length > 0)
+    logger?.warn(`${label} has ${someOf(miscased)}, which Ansible and winnode read only in lower case.`);
   if (unused.length > 0)
     logger?.info(`${label} has variables that mean nothing to winnode: ${someOf(unused)}.`);
   return entries;
