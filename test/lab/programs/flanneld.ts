@@ -55,7 +55,7 @@ function checkBackend({ type, vni, port, directRouting, gbp, macPrefix }: NetCon
 }
 
 function checkInterface({ machine }: ProgramProcess, flags: Flags): void {
-  const own = [machine.address, 'Ethernet'];
+  const own = [machine.address, new Hns(machine).networks.length > 0 ? 'vEthernet (Ethernet)' : 'Ethernet'];
   const patterns = flags.list('iface-regex').map((pattern) => new RegExp(pattern));
   const isFound = (name: string): boolean =>
     flags.list('iface').includes(name) || patterns.some((pattern) => pattern.test(name));

@@ -72,6 +72,12 @@ describe('kubelet', () => {
   });
 });
 
+test('the exporter is Running before it finds a wrong flag', async () => {
+  machine.install('C:\\k\\windows_exporter.exe', '0.31.3');
+  const exporter = machine.start('C:\\k\\windows_exporter.exe', ['--no-such-flag']);
+  expect([await exporter.exited, exporter.reportedRunning]).toEqual([1, true]);
+});
+
 describe('kube-log-runner', () => {
   const child = ['C:\\k\\kubelet.exe', '--nonsense'];
 

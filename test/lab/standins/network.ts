@@ -74,7 +74,7 @@ function routes(machine: Machine): Row[] {
     { DestinationPrefix: '127.0.0.0/8', NextHop: '0.0.0.0', RouteMetric: 256, ...loopback },
     { DestinationPrefix: '192.0.2.0/24', NextHop: '0.0.0.0', RouteMetric: 256, ...ethernet },
     { DestinationPrefix: '0.0.0.0/0', NextHop: '192.0.2.1', RouteMetric: 0, ...ethernet },
-  ].map((row) => ({ ...row, AddressFamily: 'IPv4', InterfaceMetric: row.ifIndex === 1 ? 75 : 15 }));
+  ].map((row: Row) => ({ ...row, AddressFamily: 'IPv4', InterfaceMetric: row.ifIndex === 1 ? 75 : 15 }));
 }
 
 function interfaces(machine: Machine): Row[] {
