@@ -13,7 +13,7 @@ for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stopping.abor
 const { signal } = stopping;
 
 const config = await readConfig({ path: configPath });
-const cluster = await openCluster(config, { signal });
+const cluster = await openCluster({ kubeconfig: config.kubeconfig, context: config.context }, { signal });
 const fleet = await openFleet({ ...config, cluster, signal });
 
 function print(verb: string, { hosts }: FleetResult): void {

@@ -64,6 +64,13 @@ const kubeadm: Rule[] = [
     resourceNames: ['kubelet-config', 'kubeadm-config', 'winnode-network'],
     verbs: read,
   },
+  // Where the kubelets' own DNS address is that of a cache which runs only on Linux.
+  {
+    namespace: 'kube-system',
+    resources: ['services'],
+    resourceNames: ['kube-dns', 'coredns'],
+    verbs: ['get'],
+  },
   // To mint a bootstrap token and delete it again. No Secret can be read.
   { namespace: 'kube-system', resources: ['secrets'], verbs: ['create', 'delete'] },
 ];
