@@ -2,6 +2,10 @@ import { EventEmitter } from 'node:events';
 import type { FaultDescription } from './contract.js';
 
 const summaries = {
+  'no-sshd':
+    'sshd is not installed, or on Server 2025 not enabled, and there is no key (from the start only)',
+  'late-windows-update': 'the first try to add a capability cannot reach Windows Update',
+  'administrator-disabled': "the Administrator account is disabled, as in Google's images",
   'late-key': 'the right key is refused on the first three connections',
   'utf16-authorized-keys': "the administrators' key file is UTF-16, so every key is refused",
   'closed-handshake': 'connections are accepted and closed before the banner',

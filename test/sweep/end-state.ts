@@ -13,7 +13,7 @@ interface KubeObject {
 const cachedScript = /\\\.winnode\\([0-9a-f]{64})\.ps1$/;
 const datedCertificate = /-\d{4}(?:-\d\d){5}\.pem$/;
 // Logs, keys, and the two files that hold the subnet which OpenShift gives each new Node.
-const newEachTime = /\.log$|\\pki\\|\\certs\\|\\(?:cni|kube-proxy)\.conf$/i;
+const newEachTime = /_authorized_keys$|\.log$|\\pki\\|\\certs\\|\\(?:cni|kube-proxy)\.conf$/i;
 // The control plane adds and lifts these some seconds after a Node changes.
 const controllersTaint = /^node\.kubernetes\.io\//;
 

@@ -33,6 +33,10 @@ export interface Guest {
   /** The login user's profile, as a Windows path. */
   readonly home: string;
   readonly files: GuestFiles;
+  /** Whether its firewall lets a new connection through. */
+  admitsSsh(): boolean;
+  /** Of the login user's authorized keys files. */
+  authorizedLines(): string[];
   /** Runs a command through the login shell and gives its 32-bit exit code. */
   exec(command: string, stdio: Stdio): Promise<number>;
 }

@@ -2,7 +2,7 @@
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
-import ssh2, { type AuthContext, type Connection, type ParsedKey } from 'ssh2';
+import ssh2, { type AuthContext, type Connection } from 'ssh2';
 import type { Faults } from '../faults.js';
 import type { Journal } from '../journal.js';
 import { disconnect } from './disconnect.js';
@@ -17,7 +17,6 @@ const MAX_STARTUPS = { begin: 10, percent: 30, full: 100 };
 export interface SshdOptions {
   readonly user: string;
   readonly hostKey: Buffer;
-  readonly authorizedKey: Buffer;
   readonly link: Link;
   readonly faults: Faults;
   readonly journal: Journal;
@@ -36,13 +35,8 @@ export class Sshd {
   readonly #listener = createServer({ allowHalfOpen: true }, (socket) => this.#accept(socket));
   readonly #sockets = new Set<LinkedSocket>();
   readonly #startups = new Set<LinkedSocket>();
-  readonly #authorizedKey: ParsedKey;
 
-  constructor(private readonly options: SshdOptions) {
-    const key = ssh2.utils.parseKey(options.authorizedKey);
-    if (key instanceof Error) throw key;
-    this.#authorizedKey = key;
-  }
+  constructor(private readonly options: SshdOptions) {}
 
   /** Picks a port below the ephemeral range, so that no client takes it while this host refuses connections. */
   async start(): Promise<void> {
@@ -77,8 +71,9 @@ export class Sshd {
 
   #accept(tcp: Socket): void {
     const { faults, link, hostKey } = this.options;
+    const isFiltered = this.#reachability === 'serving' && !this.options.guest().admitsSsh();
     const socket = new LinkedSocket(tcp, link, {
-      silent: () => faults.has('silent-link') || this.#reachability === 'silent',
+      silent: () => isFiltered || faults.has('silent-link') || this.#reachability === 'silent',
       resetOnClose: () => faults.has('reset-on-close'),
       received: (bytes) => (this.bytesReceived += bytes),
     });
@@ -146,8 +141,12 @@ export class Sshd {
     const machine = new RegExp(String.raw`^${this.options.guest().computerName}[\\/]`, 'i');
     const account = context.username.replace(machine, '').toLowerCase();
     if (context.method !== 'publickey' || account !== this.options.user.toLowerCase()) return false;
-    if (!context.key.data.equals(this.#authorizedKey.getPublicSSH())) return false;
-    const { blob, signature, hashAlgo } = context;
-    return !blob || !signature || this.#authorizedKey.verify(blob, signature, hashAlgo) === true;
+    const { key, blob, signature, hashAlgo } = context;
+    const line = `${key.algo} ${key.data.toString('base64')}`;
+    // Options before a key are not modelled, so such a line lets nobody in.
+    const isListed = (each: string): boolean => each.trim().split(/\s+/, 2).join(' ') === line;
+    const parsed = ssh2.utils.parseKey(line);
+    if (parsed instanceof Error || !this.options.guest().authorizedLines().some(isListed)) return false;
+    return !blob || !signature || parsed.verify(blob, signature, hashAlgo) === true;
   }
 }

@@ -1,4 +1,4 @@
-// Windows Firewall's rules. They filter nothing but a pod network's VXLAN packets.
+// Windows Firewall's rules. They filter nothing but SSH and a pod network's VXLAN packets.
 import { randomUUID } from 'node:crypto';
 import { WindowsError } from '../windows/errors.js';
 import type { Machine } from '../windows/machine.js';
@@ -83,7 +83,11 @@ export function addFirewallRule(
 }
 
 /** Windows drops what no rule allows, and a rule that blocks beats one that allows. */
-export function allowsInbound({ firewall }: Machine, protocol: 'TCP' | 'UDP', port: number): boolean {
+export function allowsInbound(
+  { firewall }: Pick<Machine, 'firewall'>,
+  protocol: 'TCP' | 'UDP',
+  port: number,
+): boolean {
   const includesPort = (range: string): boolean => {
     const [first, last = first] = range.split('-');
     return sameText(range, 'Any') || (Number(first) <= port && port <= Number(last));
@@ -111,13 +115,6 @@ function show(rule: FirewallRule): object {
 }
 
 export const firewall: StandIns = {
-  onInstall: (machine) =>
-    void addFirewallRule(machine, {
-      Name: 'OpenSSH-Server-In-TCP',
-      DisplayName: 'OpenSSH SSH Server (sshd)',
-      Protocol: 'TCP',
-      LocalPort: ['22'],
-    }),
   handlers: {
     'Get-NetFirewallRule': (given: Selection, { machine }) => select(machine, given).map(show),
     'New-NetFirewallRule': (given: Parameters<typeof addFirewallRule>[1], { machine }) => {

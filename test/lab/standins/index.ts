@@ -15,6 +15,7 @@ import { icacls } from './icacls.js';
 import { metadata } from './metadata.js';
 import { ipconfig } from './ipconfig.js';
 import { network } from './network.js';
+import { openssh } from './openssh.js';
 import { powershell } from './powershell.js';
 import { processes } from './processes.js';
 import { registry } from './registry.js';
@@ -23,6 +24,7 @@ import { services } from './services.js';
 import { tar } from './tar.js';
 import { tasks } from './tasks.js';
 import type { StandIns } from './types.js';
+import { users } from './users.js';
 
 const areas: StandIns[] = [
   acls,
@@ -41,6 +43,7 @@ const areas: StandIns[] = [
   metadata,
   ipconfig,
   network,
+  openssh,
   powershell,
   processes,
   registry,
@@ -48,6 +51,7 @@ const areas: StandIns[] = [
   services,
   tar,
   tasks,
+  users,
 ];
 
 export const standIns: Required<StandIns> = {

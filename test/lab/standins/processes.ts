@@ -66,14 +66,14 @@ async function run({ exe, line, env, timeoutSeconds }: Run, caller: Caller): Pro
 }
 
 /** A service of Windows itself, which has nothing to do here but run. */
-async function idle({ reportRunning, signal }: ProcessContext): Promise<number> {
+export async function idle({ reportRunning, signal }: ProcessContext): Promise<number> {
   reportRunning();
   await once(signal, 'abort');
   return 0;
 }
 
 export const processes: StandIns = {
-  programs: { 'svchost.exe': idle, 'OpenSSH\\sshd.exe': idle },
+  programs: { 'svchost.exe': idle },
   handlers: {
     'program.find': ({ name }: { name: string }, { machine, env }) => machine.processes.find(name, env),
     'program.run': run,

@@ -1,5 +1,6 @@
 // The Windows model as sshd sees it: a login shell and files.
 import type { Guest, Stdio } from '../ssh/guest.js';
+import { admitsSsh, authorizedLines } from '../standins/openssh.js';
 import { joinArguments, splitProgram } from './command-line.js';
 import { HOME, share } from './drive.js';
 import type { Machine } from './machine.js';
@@ -18,6 +19,8 @@ export function guestOf(machine: Machine): Guest {
       deleteFile: (path) => drive.deleteFile(path),
       move: (from, to, how) => drive.move(from, to, how),
     },
+    admitsSsh: () => admitsSsh(machine),
+    authorizedLines: () => authorizedLines(machine),
     exec: (command, stdio) => runInLoginShell(machine, command, stdio),
   };
 }

@@ -19,7 +19,6 @@ const folders: [path: string, sddl?: string][] = [
   [`${SYSTEM32}\\config\\systemprofile`, ADMINISTRATORS],
   ['C:\\Program Files', USERS_READ],
   ['C:\\ProgramData', USERS_CREATE],
-  ['C:\\ProgramData\\ssh', ADMINISTRATORS],
   ['C:\\Users', USERS_READ],
   [HOME, `${ADMINISTRATORS}(A;OICI;FA;;;${LOGIN_SID})`],
   [`${HOME}\\AppData\\Local\\Temp`],
@@ -42,7 +41,6 @@ export function installWindows(machine: Machine): void {
   fillRegistry(machine);
   for (const name of ['RpcSs', 'EventLog', 'Schedule', 'Winmgmt', 'mpssvc', 'W32Time', 'WinDefend'])
     services.installSystemService(name, 'auto');
-  services.installSystemService('sshd', 'auto', `${SYSTEM32}\\OpenSSH\\sshd.exe`);
   machine.options.standIns.onInstall(machine);
   if (faults.has('german'))
     machine.registry.set('SYSTEM\\CurrentControlSet\\Control\\Nls\\CodePage', 'OEMCP', '850');
