@@ -7,8 +7,10 @@ export const positionalLimits: Record<string, number> = { 'Join-Path': 2 };
 
 export const commands: Record<string, string> = {
   'Add-Type': 'AssemblyName MemberDefinition Name Namespace PassThru',
+  'Add-WindowsCapability': 'Name Online',
   'ConvertFrom-Json': 'InputObject',
   'ConvertTo-Json': 'Compress Depth InputObject',
+  'Enable-LocalUser': 'Name',
   'ForEach-Object': '',
   'Get-Acl': 'Path',
   'Get-ChildItem': 'File LiteralPath',
@@ -17,6 +19,7 @@ export const commands: Record<string, string> = {
   'Get-Date': '',
   'Get-ExecutionPolicy': '',
   'Get-Item': 'Force LiteralPath',
+  'Get-LocalUser': '',
   'Get-NetFirewallPortFilter': '',
   'Get-NetFirewallRule': 'Name',
   'Get-NetIPAddress': '',
@@ -43,6 +46,9 @@ export const commands: Record<string, string> = {
   'Select-Object': 'First Last Skip',
   'Set-Acl': 'AclObject Path',
   'Set-Content': 'Encoding LiteralPath Value',
+  'Set-LocalUser': 'Name Password',
+  'Set-NetFirewallRule': 'Enabled Name Profile',
+  'Set-Service': 'Name StartupType',
   'Set-StrictMode': 'Off Version',
   'Sort-Object': 'Descending Property',
   'Start-ScheduledTask': 'TaskName',

@@ -64,6 +64,7 @@ export const types: Record<string, string> = {
   'Security.AccessControl.DirectorySecurity': 'new/0',
   'Security.AccessControl.FileSecurity': 'new/0',
   'Security.Authentication.SslProtocols': 'Tls12',
+  'Security.Cryptography.RandomNumberGenerator': 'Create/0',
   'Security.Cryptography.SHA256': 'Create/0',
   'Security.Cryptography.SHA256CryptoServiceProvider': 'new/0',
   'Security.Principal.NTAccount': 'new/1',
@@ -71,6 +72,7 @@ export const types: Record<string, string> = {
   'Security.Principal.WindowsBuiltInRole': 'Administrator',
   'Security.Principal.WindowsIdentity': 'GetCurrent/0',
   'Security.Principal.WindowsPrincipal': 'new/1',
+  'Security.SecureString': 'new/0',
   string: '',
   StringComparison: 'Ordinal',
   StringComparer: 'OrdinalIgnoreCase',
@@ -85,7 +87,7 @@ export const types: Record<string, string> = {
 
 /** A parser cannot know an object's type, so these go by name and number of arguments alone. */
 export const instanceMethods = `
-  Add/1 AuthenticateAsClient/4 Close/0 ComputeHash/1 ConnectAsync/2 Contains/1 ContainsKey/1 CopyTo/1
+  Add/1 AppendChar/1 AuthenticateAsClient/4 Close/0 ComputeHash/1 ConnectAsync/2 Contains/1 ContainsKey/1 CopyTo/1
   CopyTo/2 CopyToAsync/1 CreateSubKey/3 Dispose/0 EndsWith/1 Equals/1 Flush/0 Flush/1 GetBaseException/0 GetBuffer/0
   GetBytes/1 GetRawCertData/0 GetSecurityDescriptorSddlForm/1 GetStream/0 GetString/1 GetType/0
   GetUnresolvedProviderPathFromPSPath/1 GetValue/1 GetValue/3 HNSCall/4 IsInRole/1 Kill/0 LastIndexOf/1 Read/3

@@ -37,4 +37,26 @@ const exec = defineCommand({
   run: async (args, context) => (await import('./run-exec.js')).runExec(args.target, args, context),
 });
 
-export const tool: Tool = { version: manifest.version, commands: [connect, exec] };
+const userdata = defineCommand({
+  name: 'userdata',
+  summary: 'Print the first-boot script that installs sshd and a key',
+  details: 'With no --cloud, paste it into an elevated PowerShell. It is safe to run again.',
+  flags: {
+    publicKey: { type: 'string', describe: 'A file of public keys, one on a line', required: true },
+    cloud: {
+      type: 'string',
+      describe: "Wrap it as this cloud's first boot needs",
+      choices: ['aws', 'gcp', 'azure', 'vsphere'],
+    },
+  },
+  examples: [
+    'winnode userdata --public-key ~/.ssh/id_ed25519.pub',
+    'winnode userdata --public-key ~/.ssh/id_ed25519.pub --cloud aws',
+  ],
+  async run({ publicKey, cloud }) {
+    const text = await (await import('./keys/user-data.js')).userData({ path: publicKey }, { cloud });
+    return { changed: false, data: { userData: text }, text };
+  },
+});
+
+export const tool: Tool = { version: manifest.version, commands: [connect, exec, userdata] };

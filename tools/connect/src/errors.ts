@@ -106,6 +106,16 @@ export const errorCatalog = {
     cause: 'A program used a host after closing it.',
     fix: 'Call connect again.',
   },
+  KEY_FILE_UNUSABLE: {
+    exitCode: ExitCode.failed,
+    cause: 'sshd does not use administrators_authorized_keys, so winnode does not change it.',
+    fix: "Check the file's keys, leave only SYSTEM and Administrators in its ACL, and name it in sshd_config. To manage this host's keys in another way, pass --skip authorized-keys.",
+  },
+  KEY_NOT_PROVEN: {
+    exitCode: ExitCode.failed,
+    cause: 'No login with one of authorizedKeys succeeded, so no old key was removed.',
+    fix: 'Name the new key first in ssh.identity, and check that sshd reads administrators_authorized_keys for this user and allows that kind of key.',
+  },
   METADATA_UNAVAILABLE: {
     exitCode: ExitCode.failed,
     cause: "The host's cloud did not tell it the name that its Node needs.",

@@ -56,6 +56,8 @@ export interface ConnectOptions extends OperationOptions, Partial<Timeouts> {
   loginGate?: LoginGate;
   /** Share one empty Map among hosts, and each key is read and unlocked only once. */
   keyCache?: Map<string, Promise<unknown>>;
+  /** Logs in to the target only with one of these public keys, each in base64, and says when that has worked. */
+  keyTrial?: { keys: readonly string[]; onPassed: () => void };
   /** Replaces the system's resolver. */
   lookup?: LookupFunction;
 }

@@ -28,6 +28,7 @@ test('the ids that JSON and progress events publish stay as they are', () => {
       'network',
       'services-network',
       'log-rotation',
+      'authorized-keys',
       'ready',
       'verify',
     ],
@@ -49,5 +50,12 @@ test('the ids that JSON and progress events publish stay as they are', () => {
 
 test('--skip can leave out only these steps', () => {
   const optional = flatten(lists.join).filter((step) => step.optional);
-  expect(idsOf(optional)).toEqual(['features', 'trust', 'images', 'labels', 'log-rotation']);
+  expect(idsOf(optional)).toEqual([
+    'features',
+    'trust',
+    'images',
+    'labels',
+    'log-rotation',
+    'authorized-keys',
+  ]);
 });

@@ -2,6 +2,7 @@
 import type { Leaving } from './engine/removal.js';
 import { around, type Step } from './engine/step.js';
 import { approval } from './steps/approval.js';
+import { authorizedKeys } from './steps/authorized-keys.js';
 import { certificates } from './steps/certificates.js';
 import { cordon } from './steps/cordon.js';
 import { credentials, removeToken } from './steps/credentials.js';
@@ -38,6 +39,7 @@ export const join: readonly Step[] = [
   network,
   services('network'),
   logRotation,
+  authorizedKeys,
   ready,
   verify,
 ];

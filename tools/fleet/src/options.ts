@@ -56,6 +56,8 @@ export interface NodeOptions extends FleetOptions {
   nodeApiServer?: string;
   ignition?: IgnitionSource;
   ignitionCa?: TextSource;
+  /** Files of public keys that may log in. A key that winnode placed and that is not among them is removed. */
+  authorizedKeys?: readonly TextSource[];
   /** Preflight checks and optional steps to leave out. */
   skip?: readonly string[];
   /** Lets a rebuilt machine take over its old Node's name. */

@@ -10,6 +10,7 @@ export class Authentication {
   #keysOffered = 0;
   #serverMethods: readonly string[] | undefined;
   passwordSent = false;
+  isKeyOnTrial = false;
 
   constructor(hop: Hop) {
     this.#hop = hop;
@@ -17,8 +18,9 @@ export class Authentication {
 
   /** `methods` is what the server says may follow, or null before it has said anything. */
   next(methods: readonly string[] | null): AnyAuthMethod | undefined {
-    const { user: username, credentials } = this.#hop;
+    const { user: username, credentials, keyTrial } = this.#hop;
     this.#serverMethods = methods ?? this.#serverMethods;
+    if (keyTrial) return this.#nextInTrial(keyTrial.keys);
     const key = credentials.keys[this.#keysOffered];
     if (key && (this.#serverMethods?.includes('publickey') ?? true)) {
       this.#keysOffered++;
@@ -92,6 +94,19 @@ export class Authentication {
     // Only a new machine gets its key late, and a bastion's penalties would fall on every host behind it.
     const retry = isBastion && !credentials.proven ? 'never' : 'after-refusal';
     return new AttemptFailure(refused(message, hint), retry, askForMore);
+  }
+
+  /** Each key that is held back still uses up one of the server's tries, as it will once the server refuses it. */
+  #nextInTrial(allowed: readonly string[]): AnyAuthMethod | undefined {
+    const { user: username, credentials } = this.#hop;
+    // Only the first of these is free.
+    const none = { type: 'none', username } as const;
+    if (!this.#serverMethods) return none;
+    const key = credentials.keys[this.#keysOffered];
+    if (!key) return undefined;
+    this.#keysOffered++;
+    this.isKeyOnTrial = !key.certificate && allowed.includes(key.publicKey.toString('base64'));
+    return this.isKeyOnTrial ? key.method(username, undefined) : none;
   }
 
   get #takesPassword(): boolean {

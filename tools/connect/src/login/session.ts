@@ -83,6 +83,7 @@ export class Session {
       this.client.once('ready', () => {
         signal.removeEventListener('abort', onAbort);
         credentials.proven = true;
+        if (authentication.isKeyOnTrial) this.#hop.keyTrial?.onPassed();
         this.#watchForSilence(keepaliveInterval);
         resolve();
       });

@@ -27,6 +27,7 @@ export interface Hop extends Endpoint {
   settings: HostSettings;
   credentials: Credentials;
   hostKey: HostKeyCheck;
+  keyTrial: ConnectOptions['keyTrial'];
 }
 
 interface Stop {
@@ -114,7 +115,8 @@ async function prepareHop(
     settings,
     isBastion ? { ...options, password: undefined } : options,
   );
-  return { user, hostname, port, label, isBastion, proxyCommand, settings, hostKey, credentials };
+  const keyTrial = isBastion ? undefined : options.keyTrial;
+  return { user, hostname, port, label, isBastion, proxyCommand, settings, hostKey, credentials, keyTrial };
 }
 
 export async function resolveRoute(text: string, options: ConnectOptions): Promise<Hop[]> {

@@ -110,6 +110,10 @@ function optionsFrom(config: Config, locate: Locate): ConfigOptions {
         config.extraCas === undefined
           ? undefined
           : [config.extraCas].flat().map((path) => ({ path: locate(path) })),
+      authorizedKeys:
+        config.authorizedKeys === undefined
+          ? undefined
+          : [config.authorizedKeys].flat().map((path) => ({ path: locate(path) })),
       payload: config.payload && locate(config.payload),
       timeoutMs: config.timeout === undefined ? undefined : parseDuration(config.timeout, 'timeout'),
     }),

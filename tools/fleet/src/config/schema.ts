@@ -55,6 +55,9 @@ export const configSchema = z.strictObject({
     .optional()
     .describe('How many nodes may be out of service at once. The default is 1.'),
   timeout: duration.optional().describe('The time that each host may take, such as 20m.'),
+  authorizedKeys: oneOrMore
+    .optional()
+    .describe('Files of public keys that may log in. Other keys that winnode placed are removed.'),
   skip: z.array(z.string()).optional().describe('Preflight checks and optional steps to leave out.'),
   verify: z.boolean().optional().describe('Succeed only once a pod has run on the node.'),
   verifyImage: z.string().optional().describe("That pod's image."),

@@ -1,4 +1,5 @@
 import type { Cluster } from '@winnode/cluster';
+import type { PublicKey } from '@winnode/connect';
 import { runStep, type ChangeOptions, type Host, type ProgressEvent } from '@winnode/core';
 import type { NetworkSetupResult } from '@winnode/network';
 import type { Payload } from '@winnode/payload';
@@ -25,6 +26,7 @@ export interface Session extends Shared {
   options: RunOptions;
   entries: CheckedEntry[];
   skippedSteps?: string[];
+  authorizedKeys?: PublicKey[];
   /** A forced reset goes on without it. */
   clusterIsGone?: boolean;
 }
@@ -35,6 +37,7 @@ export interface LocalInput {
   payload: Payload | undefined;
   skippedChecks: string[];
   skippedSteps: string[];
+  authorizedKeys?: PublicKey[];
 }
 
 /** Of a call that says what a node should be. */

@@ -1,5 +1,6 @@
 // What a call needs before it can say what a node should be.
 import type { Cluster, Right } from '@winnode/cluster';
+import { readPublicKeys } from '@winnode/connect';
 import { coreError, networkOptionsOf, sha256, withDeadline } from '@winnode/core';
 import { resolveIgnition } from '@winnode/ignition';
 import { setUpNetwork } from '@winnode/network';
@@ -85,7 +86,8 @@ export async function readLocalInput(options: NodeOptions): Promise<LocalInput> 
   const settings = await loadSettings(options.settings ?? {});
   const payload = options.payload === undefined ? undefined : await openPayload(options.payload, options);
   if (payload) checkPayload(payload);
-  return { settings, payload, skippedChecks, skippedSteps };
+  const authorizedKeys = await readPublicKeys(options.authorizedKeys ?? []);
+  return { settings, payload, skippedChecks, skippedSteps, authorizedKeys };
 }
 
 /** Those of preflight's checks that need no host. */
@@ -148,7 +150,13 @@ export async function openNodeSession(
 }
 
 /** A token is used only to join, and the payload's folder may move. */
-export function fingerprintOf({ info, settings, payload, skippedSteps }: NodeSession): string {
+export function fingerprintOf({
+  info,
+  settings,
+  payload,
+  skippedSteps,
+  authorizedKeys,
+}: NodeSession): string {
   const programs = payload?.files.map(({ name, sha256: hash }) => [name, hash]);
   return sha256(
     JSON.stringify([
@@ -157,6 +165,7 @@ export function fingerprintOf({ info, settings, payload, skippedSteps }: NodeSes
       payload?.components,
       programs,
       skippedSteps,
+      authorizedKeys,
     ]),
   );
 }
