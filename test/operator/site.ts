@@ -38,14 +38,14 @@ export class Site {
   async open(options: LabOptions): Promise<void> {
     const timings = { powershellStart: 0, rebootAnswering: 300, rebootDown: 300 };
     const lab = (this.lab = await startLab({ timings, ...options }));
-    const { stdout: input } = await startWinnode(lab, ['operator', 'manifests', '--profile', options.cluster])
-      .finished;
-    const applied = await lab.cluster.kubectl(['apply', '-f', '-'], { input });
-    if (applied.code !== 0) throw new Error(applied.stderr);
     await lab.cluster.apply([
       machineDefinition,
       { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'openshift-machine-api' } },
     ]);
+    const { stdout: input } = await startWinnode(lab, ['operator', 'manifests', '--profile', options.cluster])
+      .finished;
+    const applied = await lab.cluster.kubectl(['apply', '-f', '-'], { input });
+    if (applied.code !== 0) throw new Error(applied.stderr);
     await lab.cluster.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
     this.kubeconfig = await lab.cluster.serviceAccountKubeconfig({ namespace, name: 'winnode-operator' });
     this.sshConfig = join(lab.dir, 'operator-ssh');

@@ -180,12 +180,16 @@ export class Inputs {
   }
 }
 
-function filesOf({ settings = {}, payload }: ConfigOptions, configPath: string | undefined): string[] {
+function filesOf(
+  { settings = {}, payload, authorizedKeys = [] }: ConfigOptions,
+  configPath: string | undefined,
+): string[] {
   const { trustedCas = [], pullSecret, cloudKubeconfig } = settings;
   const all = [
     configPath,
     payload && join(payload, 'payload.lock.json'),
     ...trustedCas,
+    ...authorizedKeys.map((source) => 'path' in source && source.path),
     pullSecret,
     cloudKubeconfig,
   ];

@@ -16,6 +16,7 @@ import {
 } from './sources.js';
 import { Store } from './store.js';
 import { Trigger } from './trigger.js';
+import { keepUserData } from './user-data.js';
 
 /** It runs after each reading of the input, and writes only what differs. */
 export interface LeaderTask {
@@ -24,7 +25,7 @@ export interface LeaderTask {
   run(context: Context, input: Input): Promise<void>;
 }
 
-const tasks: readonly LeaderTask[] = [];
+const tasks: readonly LeaderTask[] = [{ what: 'keep the Secret windows-user-data', run: keepUserData }];
 
 const wmcoNamespace = 'openshift-windows-machine-config-operator';
 

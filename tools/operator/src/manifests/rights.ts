@@ -106,13 +106,24 @@ const openshift: Rule[] = [
   { apiGroup: machineConfig, resources: ['machineconfigs'], verbs: ['get'] },
 ];
 
+/** Only for OpenShift is its namespace known to exist. */
+function userData(profile: Profile | undefined): Rule {
+  const namespace = profile === 'openshift' ? 'openshift-machine-api' : undefined;
+  return {
+    namespace,
+    resources: ['secrets'],
+    resourceNames: ['windows-user-data'],
+    verbs: ['get', 'create', 'patch'],
+  };
+}
+
 /** Roles and their bindings. With no profile they cover both. */
 export function rights(namespace: string, profile?: Profile): object[] {
   const rules = [
     ...own.map((rule) => ({ ...rule, namespace })),
     ...everywhere,
     ...(profile === 'openshift' ? [] : kubeadm),
-    ...(profile === 'kubeadm' ? [] : openshift),
+    ...(profile === 'kubeadm' ? [] : [...openshift, userData(profile)]),
   ];
   const apiGroup = 'rbac.authorization.k8s.io';
   return [...new Set(rules.map((rule) => rule.namespace))].flatMap((within) => {
