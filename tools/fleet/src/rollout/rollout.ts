@@ -38,8 +38,13 @@ export class Rollout {
     work: (run: HostRun, rollout: Rollout) => Promise<HostOutcome>,
   ): Promise<FleetResult<Outcome>> {
     const { cluster, options } = session;
+    // The server reads every Node to find the cordoned ones, and one host alone has no order to settle.
+    const hasOrder = session.entries.length > 1 || options.dryRun;
     const read = (): Promise<[string[], string[]]> =>
-      Promise.all([heldNodes(session, options.signal), cordonedNodes(cluster, options.signal)]);
+      Promise.all([
+        heldNodes(session, options.signal),
+        hasOrder ? cordonedNodes(cluster, options.signal) : [],
+      ]);
     const rollout = new Rollout(session, ...((await unlessGone({ session, options }, read)) ?? [[], []]));
     const result = await forEachHost<Outcome>(
       session,
