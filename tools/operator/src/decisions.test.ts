@@ -127,6 +127,23 @@ test('a failing change backs off up to the resync, whatever its Node does, and a
   expect(seconds).toEqual([0, 2, 6, 14, 24, 26]);
 });
 
+test('news of one host passes the hosts that wait in line, and it is not visited twice', async () => {
+  const visited = [];
+  let makeRoom;
+  const room = new Promise<void>((resolve) => (makeRoom = resolve));
+  const schedule = new Schedule(
+    60_000,
+    async (name) => (visited.push(name), 'done'),
+    () => room,
+  );
+  for (const name of ['a', 'b', 'c']) schedule.wake(name, { inLine: true });
+  schedule.nudge('c');
+  makeRoom();
+  await new Promise(setImmediate);
+  await schedule.stop();
+  expect(visited).toEqual(['c', 'a', 'b']);
+});
+
 test('the printed rights name no wildcard, and read no Secret but by name', () => {
   const rules = operatorManifests().flatMap(({ rules = [] }) => rules);
   expect(JSON.stringify(rules)).not.toContain('*');

@@ -54,7 +54,11 @@ class Operator {
     this.inputs = new Inputs(context, options, (input, before) => this.onInput(input, before));
     this.members = new Members(context, () => this.wakeAll({ onlyNew: true }));
     this.leader = new Leader(this.inputs, hosts, options.resyncMs);
-    this.schedule = new Schedule(options.resyncMs, (name) => this.visit(name));
+    this.schedule = new Schedule(
+      options.resyncMs,
+      (name) => this.visit(name),
+      () => this.shared.pools.look(() => undefined),
+    );
     this.shared = {
       holds: new Holds(context),
       pools: { look: pLimit(1), change: pLimit(1), roll: pLimit(1) },
@@ -123,7 +127,7 @@ class Operator {
 
   private wakeAll({ onlyNew = false } = {}): void {
     for (const name of this.hosts.items.keys())
-      if (!onlyNew || !this.schedule.has(name)) this.schedule.wake(name);
+      if (!onlyNew || !this.schedule.has(name)) this.schedule.wake(name, { inLine: true });
   }
 
   private visit(name: string): Promise<Outcome> | undefined {

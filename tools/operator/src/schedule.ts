@@ -1,9 +1,11 @@
 // When each host is next visited.
+import pLimit from 'p-limit';
 import type { Outcome } from './host/shared.js';
 import { pauseAfter } from './trigger.js';
 
 interface Entry {
   timer?: NodeJS.Timeout;
+  isInLine?: boolean;
   running?: Promise<void>;
   /** Something happened during the visit. */
   again?: 'wake' | 'nudge';
@@ -13,12 +15,16 @@ interface Entry {
 
 export class Schedule {
   private readonly entries = new Map<string, Entry>();
+  /** Resyncs and what concerns all hosts wait here, so that news of one host can pass a thousand of them. */
+  private readonly line = pLimit(1);
   private isStopped = false;
 
   constructor(
     private readonly resyncMs: number,
     /** It gives nothing for a host that is not this replica's to visit. */
     private readonly visit: (name: string) => Promise<Outcome> | undefined,
+    /** Resolves once a further host could be looked at. */
+    private readonly room: () => Promise<void> = () => Promise.resolve(),
   ) {}
 
   has(name: string): boolean {
@@ -26,11 +32,12 @@ export class Schedule {
   }
 
   /** For a new input, which may have mended whatever failed. */
-  wake(name: string): void {
+  wake(name: string, { inLine = false } = {}): void {
     const entry = this.entries.get(name) ?? { failures: 0, last: 'done' };
     this.entries.set(name, entry);
     entry.failures = 0;
     if (entry.running) entry.again = 'wake';
+    else if (inLine) this.getInLine(name, entry);
     else this.start(name, entry);
   }
 
@@ -47,8 +54,18 @@ export class Schedule {
     await Promise.all([...this.entries.values()].map(async ({ running }) => running));
   }
 
+  private getInLine(name: string, entry: Entry): void {
+    if (entry.isInLine) return;
+    entry.isInLine = true;
+    void this.line(async () => {
+      await this.room();
+      if (entry.isInLine) this.start(name, entry);
+    });
+  }
+
   private start(name: string, entry: Entry): void {
     clearTimeout(entry.timer);
+    entry.isInLine = false;
     entry.again = undefined;
     const visit = this.isStopped ? undefined : this.visit(name);
     if (!visit) return void this.entries.delete(name);
@@ -61,7 +78,7 @@ export class Schedule {
       });
       if (!this.isStopped)
         entry.timer = setTimeout(
-          () => this.start(name, entry),
+          () => (isDue ? this.start(name, entry) : this.getInLine(name, entry)),
           isDue ? 0 : pauseAfter(entry.failures, this.resyncMs),
         );
     });

@@ -80,6 +80,7 @@ export class Report {
       if (uid !== this.host.metadata.uid) return;
       const next = [...finalizers.filter((name) => name !== finalizer), ...(wanted ? [finalizer] : [])];
       await cluster.patch(this.path, { metadata: { resourceVersion, finalizers: next } }, { signal });
+      this.host = { ...this.host, metadata: { ...this.host.metadata, finalizers: next } };
     });
   }
 

@@ -80,7 +80,6 @@ export class Visit {
       throw coreError('BAD_INPUT', `The WindowsHost ${twin} has the same address.`, {
         hint: 'Remove one of them.',
       });
-    await report.setFinalizer(true);
     const changes = await this.look();
     if (isPaused(report.host)) return paused;
     if (changes.length === 0) return settled;
@@ -115,8 +114,11 @@ export class Visit {
 
   private async status(): Promise<HostResult<StatusOutcome>> {
     const { report, shared, input } = this;
-    const call = await this.call();
-    const [found] = (await shared.pools.look(() => input.reading.status(call))).hosts;
+    const [found] = await shared.pools.look(async () => {
+      // Within the pool, or a thousand new hosts would open as many connections to the API server.
+      if (!report.host.metadata.deletionTimestamp) await report.setFinalizer(true);
+      return (await input.reading.status(await this.call())).hosts;
+    });
     const { state, reasons = [], nodeName, kubeletVersion, plan, error } = found!;
     if (!state || error?.code.startsWith('API_'))
       throw error ?? coreError('INTERNAL', 'The host has no state.');
