@@ -11,7 +11,7 @@ import type { Link } from './ssh/link.js';
 import { Sshd, type Reachability } from './ssh/sshd.js';
 import type { FirewallRule } from './standins/firewall.js';
 import { standIns } from './standins/index.js';
-import { installOpenSsh } from './standins/openssh.js';
+import { placeOwnersKey } from './standins/openssh.js';
 import { runSc } from './standins/sc.js';
 import type { Timings } from './timings.js';
 import { tokens, type Acls } from './windows/acls.js';
@@ -216,8 +216,8 @@ export class LabHost {
 
   async #firstBoot(): Promise<void> {
     installWindows(this.machine);
-    installOpenSsh(this.machine, this.options.authorizedKey);
     await this.machine.power.boot();
+    placeOwnersKey(this.machine, this.options.authorizedKey);
     for (const name of this.#faults.active) applyFault(this.machine, name, true);
     await this.#updateReachability();
   }

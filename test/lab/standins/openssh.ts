@@ -39,19 +39,21 @@ function addCapability(machine: Machine, start: 'auto' | 'demand', profile = 'An
 /** prereq_setup of wmain_sshd.c. */
 function makeFolder({ drive, acls }: Machine): void {
   if (!drive.exists(FOLDER)) {
-    mkdirSync(drive.localPath(FOLDER));
+    mkdirSync(drive.localPath(FOLDER), { recursive: true });
     acls.setSddl(FOLDER, 'O:BAD:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)(A;OICI;0x1200a9;;;AU)');
   }
   if (!drive.exists(SSHD_CONFIG)) writeFileSync(drive.localPath(SSHD_CONFIG), DEFAULT_CONFIG.join('\r\n'));
 }
 
-/** A VM as its owner prepared it, or with `no-sshd` as Microsoft ships it. */
-export function installOpenSsh(machine: Machine, authorizedKey: Buffer): void {
-  if (machine.faults.has('no-sshd')) {
-    if (machine.build === 26100) addCapability(machine, 'demand', 'Domain, Private');
-    return;
-  }
-  addCapability(machine, 'auto');
+/** With `no-sshd`, a VM is as Microsoft ships it. */
+function install(machine: Machine): void {
+  if (!machine.faults.has('no-sshd')) addCapability(machine, 'auto');
+  else if (machine.build === 26100) addCapability(machine, 'demand', 'Domain, Private');
+}
+
+/** After the first boot, in which a Wine host gets its drive. */
+export function placeOwnersKey(machine: Machine, authorizedKey: Buffer): void {
+  if (machine.faults.has('no-sshd')) return;
   makeFolder(machine);
   writeFileSync(machine.localPath(KEY_FILE), authorizedKey);
   machine.acls.setSddl(KEY_FILE, 'O:BAD:P(A;;FA;;;SY)(A;;FA;;;BA)');
@@ -99,6 +101,7 @@ export function authorizedLines(machine: Machine): string[] {
 }
 
 export const openssh: StandIns = {
+  onInstall: install,
   programs: {
     'OpenSSH\\sshd.exe': (process) => {
       makeFolder(process.machine);
