@@ -22,7 +22,6 @@ folders:
   - { path: 'C:\k\containerd', access: private }
   - { path: 'C:\k\containerd\registries', access: private, owned: true, pruned: true }
   - { path: 'C:\k\images', access: private, owned: true, pruned: true }
-  - { path: 'C:\k\volume-plugins', access: private }
   # Any user may make a folder in C:\, so each level on the way to one of the node's folders is taken over.
   - { path: 'C:\var', access: protected }
   - { path: 'C:\var\log', access: protected }
@@ -30,6 +29,14 @@ folders:
   - { path: 'C:\var\lib\kubelet', access: protected }
   - { path: 'C:\var\lib\kubelet\pki', access: private, owned: true }
   - { path: 'C:\var\lib\kubelet\pods', access: volumes }
+  # The kubelet runs every FlexVolume driver that it finds in the last of these. Naming another folder
+  # would restart the kubelet of every node, and on OpenShift that needs a drain.
+  - { path: 'C:\usr', access: protected }
+  - { path: 'C:\usr\libexec', access: protected }
+  - { path: 'C:\usr\libexec\kubernetes', access: protected }
+  - { path: 'C:\usr\libexec\kubernetes\kubelet-plugins', access: protected }
+  - { path: 'C:\usr\libexec\kubernetes\kubelet-plugins\volume', access: protected }
+  - { path: 'C:\usr\libexec\kubernetes\kubelet-plugins\volume\exec', access: store }
   - { path: 'C:\ProgramData\containerd', access: store }
   # The kubelet looks here for registry credentials, and unlike its own folder this one can be private.
   - { path: 'C:\.docker', access: private }
@@ -51,8 +58,6 @@ kubelet:
   resolvConf: ''
   containerRuntimeEndpoint: npipe:////./pipe/containerd-containerd
   rotateCertificates: true
-  # The kubelet runs every driver that it finds here. Any user could put one in the default, under C:\usr.
-  volumePluginDir: 'C:\k\volume-plugins'
   authentication:
     x509: { clientCAFile: 'C:\k\kubelet-ca.crt' }
   # Windows images are gigabytes, and slow to unpack.

@@ -6,6 +6,7 @@ import { startLab } from '../lab/index.js';
 import { makePayload } from '../lab/programs/index.js';
 import { exclusionsKey } from '../lab/standins/defender.js';
 import { loggedParameters } from '../lab/standins/events.js';
+import { tokens } from '../lab/windows/acls.js';
 import { rebuildHost } from '../support/arrange.js';
 import { winnodeJson } from '../support/winnode.js';
 
@@ -33,6 +34,13 @@ test('it joins though containerd is slow to answer', async () => {
   host.setFault('slow-containerd');
   expect((await run('bootstrap')).outcome).toBe('ok');
   expect(host.services.get('kubelet').starts).toBe(1);
+});
+
+test('a FlexVolume driver that an ordinary user planted is refused before any kubelet runs', async () => {
+  const driver = 'C:\\usr\\libexec\\kubernetes\\kubelet-plugins\\volume\\exec\\user~driver';
+  host.acls.impersonate(tokens.ordinary, () => host.machine.drive.createFolders(driver));
+  expect((await run('bootstrap')).outcome).toMatch(/^UNSAFE_FOLDER: .*user~driver/);
+  expect(host.services.get('kubelet')).toBeUndefined();
 });
 
 test('the Module Logging policy records no secret', async () => {

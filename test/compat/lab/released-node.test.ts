@@ -99,9 +99,9 @@ describe.each(profiles)('a node that the released commit joined to %s', (profile
 
   test('reaches Done with no reboot, no drain and no restart of a service that pods need', () => {
     const { pod } = joined;
-    // The kubelet gets a private folder for FlexVolume drivers, and csi-proxy a limit on its log.
+    // csi-proxy gets a limit on its log.
     const starts = { ...joined.starts };
-    for (const name of ['kubelet', 'csi-proxy']) if (name in starts) starts[name]++;
+    if ('csi-proxy' in starts) starts['csi-proxy']++;
     expect(adopted).toMatchObject({ results: [success, done], reboots: 0, cordoned: false, pod, starts });
   });
 

@@ -63,7 +63,6 @@ describe('the kubelet', () => {
       registerWithTaints: [{ key: 'os', value: 'Windows', effect: 'NoSchedule' }],
       resolvConf: '',
       rotateCertificates: true,
-      volumePluginDir: 'C:\\k\\volume-plugins',
       runtimeRequestTimeout: '10m0s',
       systemReserved: { memory: '2Gi', 'ephemeral-storage': '1Gi' },
     });
