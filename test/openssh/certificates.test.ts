@@ -1,6 +1,7 @@
-import { copyFileSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { isSignedByItsAuthority, parseCertificate } from '../../tools/connect/src/login/certificate.js';
+import { Relay } from './relay.js';
 import { OpenSshBench, publicKey, sshKeygen, type Sshd } from './sshd.js';
 
 const bench = new OpenSshBench();
@@ -75,6 +76,17 @@ describe('a server that trusts only a user CA', () => {
     certify(identity, stranger, '-n', bench.account.user);
     await transport.reconnect({ force: true });
     expect(own.logged(/Accepted publickey/)).toBe(2);
+  });
+
+  test('is not dialled by a login that was closed while it read its certificates', async () => {
+    const identity = certifiedKey();
+    const relay = await Relay.start(sshd.port);
+    const logger = { debug() {}, info() {}, warn: () => transport.close() };
+    const transport = await bench.open(`${bench.account.user}@127.0.0.1:${relay.port}`, { identity, logger });
+    writeFileSync(`${identity}-cert.pub`, 'half written');
+    await expect(transport.reconnect({ force: true })).rejects.toMatchObject({ code: 'HOST_CLOSED' });
+    await relay.stop();
+    expect(relay.accepted).toBe(1);
   });
 
   test.each([

@@ -2,18 +2,18 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
 import { request } from 'node:https';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
-import { openCluster } from '@winnode/cluster';
+import { listAndWatch, openCluster } from '@winnode/cluster';
+import { openTunnel } from '@winnode/connect';
 import { openFleet } from '@winnode/fleet';
 import { discoverCluster } from '@winnode/render';
 import { parse } from 'yaml';
 import { findProgram } from '../../scripts/lab-programs.js';
-import { createAuthority, issueCertificate, startCluster, waitFor } from '../lab/cluster/index.js';
+import { createAuthority, issueCertificate, waitFor } from '../lab/cluster/index.js';
+import { startLab } from '../lab/index.js';
+import { Relay } from '../openssh/relay.js';
 import { OpenSshBench, unusedPort } from '../openssh/sshd.js';
 import { startWebServer } from '../support/web-server.js';
 import { isolatedEnv, startWinnode, winnodeBin, winnodeJson } from '../support/winnode.js';
@@ -21,20 +21,17 @@ import { isolatedEnv, startWinnode, winnodeBin, winnodeJson } from '../support/w
 const bench = new OpenSshBench();
 const cleanUps = [];
 const base64 = (text) => Buffer.from(text).toString('base64');
-let dir, lab, admin, bastion;
+let site, dir, lab, admin, bastion;
 
 beforeAll(async () => {
-  dir = await mkdtemp(join(tmpdir(), 'winnode-access-'));
-  [lab, bastion] = await Promise.all([startCluster({ dir, kind: 'kubeadm' }), bench.start()]);
+  [site, bastion] = await Promise.all([startLab({ hosts: 1, cluster: 'kubeadm' }), bench.start()]);
+  ({ dir, cluster: lab } = site);
   admin = issueCertificate(lab.ca, { commonName: 'ann', organizations: ['system:masters'], usage: 'client' });
 });
 afterEach(async () => {
   for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
 });
-afterAll(async () => {
-  await Promise.all([lab?.stop(), bench.stop()]);
-  await rm(dir, { recursive: true, force: true });
-});
+afterAll(() => Promise.all([site?.stop(), bench.stop()]));
 
 const asAdmin = () => ({
   'client-certificate-data': base64(admin.cert),
@@ -73,12 +70,13 @@ function serverAndCa(kubeconfig) {
   return [cluster.server, atob(cluster['certificate-authority-data']).trim()];
 }
 
-test("behind a front with its own CA, every tool gives nodes the cluster's server and CA", async () => {
+/** As Rancher hands one out: a path on a server with its own CA, which passes requests on. */
+async function kubeconfigOfFront() {
   const authority = createAuthority('front-ca');
   const front = await startWebServer(
     (incoming, response) => {
       const url = lab.server + incoming.url.replace('/k8s/clusters/c-1', '');
-      const headers = { 'content-type': 'application/json' };
+      const headers = { 'content-type': incoming.headers['content-type'] ?? 'application/json' };
       const forwarded = request(
         url,
         { method: incoming.method, headers, ca: lab.caPem, ...admin },
@@ -89,10 +87,14 @@ test("behind a front with its own CA, every tool gives nodes the cluster's serve
     issueCertificate(authority, { commonName: 'front', altNames: ['127.0.0.1'], usage: 'server' }),
   );
   cleanUps.push(front.stop);
-  const path = kubeconfigOf(
+  return kubeconfigOf(
     { token: 'of-the-front' },
     { server: `${front.url}/k8s/clusters/c-1`, 'certificate-authority-data': base64(authority.cert) },
   );
+}
+
+test("behind a front with its own CA, every tool gives nodes the cluster's server and CA", async () => {
+  const path = await kubeconfigOfFront();
   const annotations = { 'kubernetes.io/service-account.name': 'default' };
   await lab.request('POST', '/api/v1/namespaces/default/secrets', {
     type: 'kubernetes.io/service-account-token',
@@ -106,6 +108,30 @@ test("behind a front with its own CA, every tool gives nodes the cluster's serve
     expect(serverAndCa(kubeconfig)).toEqual([apiServer, caPem.trim()]);
     await waitFor('kubectl to be let in', () => whoIsKubectl(bench.newFile(kubeconfig)).catch(() => false));
   }
+});
+
+test('a host joins with the bastion as the only way to the API server, and is reset behind a front', async () => {
+  const [host] = site.hosts;
+  expect(host.target).toContain('@127.0.0.1:');
+  const flags = [host.target, '-c', site.config];
+  const viaBastion = [
+    '-J',
+    bastion.target,
+    '-i',
+    bench.identity,
+    '-i',
+    site.identity,
+    '--host-key-policy',
+    'off',
+  ];
+  const env = { HTTPS_PROXY: `http://127.0.0.1:${await unusedPort()}` };
+  const joined = await winnodeJson(site, ['bootstrap', ...flags, ...viaBastion], env);
+  expect(joined).toMatchObject({ outcome: 'ok', stderr: expect.stringContaining('through the bastion') });
+
+  // With no Node to go by, reset compares the host's CA with the cluster's.
+  await lab.request('DELETE', `/api/v1/nodes/${joined.hosts[0].nodeName}`);
+  const front = ['--kubeconfig', await kubeconfigOfFront()];
+  expect((await winnodeJson(site, ['reset', ...flags, ...front, '--yes'])).outcome).toBe('ok');
 });
 
 /** What the API server's side of `status` comes to, for one host that is switched off. */
@@ -316,6 +342,22 @@ describe('an API server whose name only the bastion resolves', () => {
     const { error, log } = await statusWith({ kubeconfig, lookup, ssh: ssh() });
     expect(error).toBeUndefined();
     expect(log).toMatch(/Reaching localhost:\d+ through/);
+  });
+
+  test('goes on with a watch after the link to the bastion drops', async () => {
+    const relay = await Relay.start(bastion.port);
+    const jump = `${bench.account.user}@127.0.0.1:${relay.port}`;
+    const tunnel = await openTunnel('nobody@127.0.0.1', bench.options({ jump }));
+    cleanUps.push(() => relay.stop(), tunnel.close);
+    const cluster = await open(kubeconfigOf(asAdmin(), inside()), { network: { env: {}, lookup, tunnel } });
+    const path = '/api/v1/namespaces/default/configmaps';
+    const names = ['before', 'after'];
+    for await (const event of listAndWatch(cluster, path)) {
+      if (event.item?.metadata.name === 'after') break;
+      if (event.item?.metadata.name === 'before') relay.reset();
+      if (names.length > 0) await lab.request('POST', path, { metadata: { name: names.shift() } });
+    }
+    expect(relay.accepted).toBe(2);
   });
 
   test('is reported with both reasons if the bastion fails too, which is asked only once', async () => {

@@ -181,6 +181,7 @@ export class LoginLoop {
   }
 
   async #open(hop: Hop, signal: AbortSignal): Promise<Duplex> {
+    throwIfAborted(signal);
     if (hop.proxyCommand) return new ProxyCommandStream(hop.proxyCommand.line);
     const bastion = this.#sessions.at(-1);
     return reach(bastion ? bastionDialer(hop, bastion) : directDialer(hop, this.#options.lookup), signal);
