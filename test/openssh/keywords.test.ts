@@ -141,7 +141,8 @@ test.each<[string | (() => string), RegExp]>([
 ])('a login goes on with one warning that names the line (%#)', async (line, message) => {
   const { warnings, logger } = recorder();
   const content = `${vm()}${typeof line === 'string' ? line : line()}`;
-  for (const _ of [1, 2]) expect(await bench.logIn('vm', { sshConfig: { content }, logger })).toBe('in');
+  for (let host = 0; host < 2; host++)
+    expect(await bench.logIn('vm', { sshConfig: { content }, logger })).toBe('in');
   expect(warnings).toEqual([expect.stringMatching(message)]);
   expect(warnings[0]).toContain('line 5,');
 });

@@ -74,7 +74,7 @@ export async function readSshConfig(options: ConnectOptions): Promise<Directive[
   // Each hop and each reading comes by the same Include lines, and knows a line by its identity.
   const parsed = new Map<string, Directive[]>();
 
-  async function parse(content: string, label: string, folder: string, depth: number): Promise<Directive[]> {
+  function parse(content: string, label: string, folder: string, depth: number): Directive[] {
     const directives: Directive[] = [];
     for (const [index, line] of content.split('\n').entries()) {
       const [, keyword, text = ''] = /^([^\s=#]+)\s*=?\s*(.*)$/s.exec(line.trim()) ?? [];
@@ -126,7 +126,7 @@ export async function readSshConfig(options: ConnectOptions): Promise<Directive[
   if (options.sshConfig === 'none') return [];
   if (options.sshConfig !== undefined) {
     const source = toTextSource(options.sshConfig, options);
-    return [await parse(await readText(source, what), labelOf(source, what), userFolder, 0)];
+    return [parse(await readText(source, what), labelOf(source, what), userFolder, 0)];
   }
   return [
     await readOptional(join(userFolder, 'config'), userFolder, 0),
