@@ -154,19 +154,22 @@ function Open-OverlayLock([string]$Path) {
 
 function Get-OverlayState($Settings) {
     $network = Invoke-HnsPatiently { Find-OverlayNetwork $Settings.name }
+    $id = ''
     $sourceVip = ''
     $stale = @($Settings.configs)
     if ($network) {
+        $id = $network.id
         $sourceVip = [string](Invoke-HnsPatiently { Find-SourceVip $Settings $network })
         $stale = @(Get-StaleOverlayConfig $Settings $network $sourceVip)
     }
-    @{ exists = [bool]$network; sourceVip = $sourceVip; staleConfigs = @($stale | ForEach-Object { [string]$_.path }) }
+    @{ exists = [bool]$network; id = $id; sourceVip = $sourceVip; staleConfigs = @($stale | ForEach-Object { [string]$_.path }) }
 }
 
 # The network with its source VIP, or nothing while the plugin has yet to make either.
 function Complete-OverlayNetwork($Settings) {
     $network = Find-OverlayNetwork $Settings.name
     if (-not $network) { return }
+    if ($network.id -eq (Get-HnsField $Settings 'formerId')) { throw 'The one from before the reboot has not been replaced.' }
     $network.sourceVip = Find-SourceVip $Settings $network
     if ($network.sourceVip) { return $network }
     if (Get-HnsField $Settings 'vipEndpoint') { throw "It has no endpoint $($Settings.vipEndpoint)." }

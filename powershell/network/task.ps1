@@ -38,7 +38,9 @@ function Register-StartupTask([string]$Name, [string]$Exe, [string]$Arguments, [
     $principal = New-ScheduledTaskPrincipal -UserId 'S-1-5-18' -LogonType ServiceAccount -RunLevel Highest
     $limit = [TimeSpan]::FromMinutes(10)
     if ($Endless) { $limit = [TimeSpan]::FromMinutes(0) }
-    $options = New-ScheduledTaskSettingsSet -AllowStartIfOnBatteries -DontStopIfGoingOnBatteries -ExecutionTimeLimit $limit
+    # 4 is the normal priority. At a task's default, busy pods would starve it.
+    $options = New-ScheduledTaskSettingsSet -AllowStartIfOnBatteries -DontStopIfGoingOnBatteries `
+        -ExecutionTimeLimit $limit -Priority 4
     $null = Register-ScheduledTask -TaskName $Name -Action $action -Trigger $triggers -Principal $principal `
         -Settings $options -Force
     @{}

@@ -128,6 +128,25 @@ describe('flanneld', () => {
     expect(await verify()).toMatchObject({ outcome: 'ok' });
   });
 
+  test('follows a new VNI, and leaves no old network behind', async () => {
+    await joined();
+    const path = '/api/v1/namespaces/kube-flannel/configmaps/kube-flannel-cfg';
+    const moveTo = async (VNI) => {
+      const netConf = JSON.stringify({
+        Network: '10.244.0.0/16',
+        Backend: { Type: 'vxlan', VNI, Port: 4789 },
+      });
+      await lab.cluster.request('PATCH', path, { data: { 'net-conf.json': netConf } });
+      expect(await oneCommand()).toMatchObject({
+        outcome: 'ok',
+        hosts: [{ changes: expect.arrayContaining(['drain the node']) }],
+      });
+      expect(networks()).toEqual([`flannel.${VNI}`]);
+    };
+    await moveTo(5000);
+    await moveTo(4096);
+  });
+
   test('is gathered, and reset leaves nothing of it', async () => {
     await joined();
     const output = join(lab.dir, 'bundle.tar.gz');

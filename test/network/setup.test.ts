@@ -102,7 +102,7 @@ test('Calico gets its old values back when its operator refuses, or says nothing
   lab.cluster.setFault('calico-operator-hangs');
   const silent = await network('setup', '--yes', '--ready-timeout', '2s');
   expect(silent.outcome).toMatch(
-    /^NETWORK_REFUSED: The change was not taken up within 2s.*\nThe old values are back\.$/,
+    /^NETWORK_REFUSED: The change was not taken up within 2s.*\nThe old values are back\./,
   );
   expect(await state()).toEqual(before);
   lab.cluster.setFault('calico-operator-hangs', false);
@@ -112,7 +112,7 @@ test('Calico gets its old values back when its operator refuses, or says nothing
     { apiVersion: 'operator.tigera.io/v1', kind: 'Installation', metadata: { name: 'overlay' }, spec },
   ]);
   expect((await network('setup', '--yes')).outcome).toMatch(
-    /^NETWORK_REFUSED: .*VXLANCrossSubnet.*\nThe old values are back\.$/,
+    /^NETWORK_REFUSED: .*VXLANCrossSubnet.*\nThe old values are back\./,
   );
   expect(await state()).toEqual(before);
 });
@@ -122,7 +122,7 @@ test('Flannel gets its old config back when its pods do not return, and a reappl
   const { data: stock } = await lab.cluster.get(flannelConfig);
   lab.cluster.setFault('flannel-rollout-fails');
   expect((await network('setup', '--yes', '--ready-timeout', '5s')).outcome).toMatch(
-    /Only 0 of the 1 pods.*\nThe old values are back\.$/,
+    /Only 0 of the 1 pods.*\nThe old values are back\./,
   );
   expect((await lab.cluster.get(flannelConfig)).data).toEqual(stock);
   lab.cluster.setFault('flannel-rollout-fails', false);

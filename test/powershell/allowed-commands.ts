@@ -34,7 +34,8 @@ export const commands: Record<string, string> = {
   'New-Object': '',
   'New-ScheduledTaskAction': 'Argument Execute',
   'New-ScheduledTaskPrincipal': 'LogonType RunLevel UserId',
-  'New-ScheduledTaskSettingsSet': 'AllowStartIfOnBatteries DontStopIfGoingOnBatteries ExecutionTimeLimit',
+  'New-ScheduledTaskSettingsSet':
+    'AllowStartIfOnBatteries DontStopIfGoingOnBatteries ExecutionTimeLimit Priority',
   'New-ScheduledTaskTrigger': 'At AtStartup Once RepetitionInterval',
   'Out-File': 'Append Encoding LiteralPath Width',
   'Out-String': 'Stream Width',

@@ -28,7 +28,7 @@ const setupCommand = defineCommand({
   flags: {
     readyTimeout: {
       type: 'duration',
-      describe: 'How long the plugin has to take the changes up',
+      describe: 'How long the plugin may go without progress',
       defaultText: '10m',
     },
     ...clusterFlags,

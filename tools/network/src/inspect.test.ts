@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { examineNetwork } from './inspect.js';
+import { setUpNetwork } from './setup.js';
 
 const daemonSet = (name, os, image = 'image', more = {}) => ({
   metadata: { namespace: name.split('/')[0], name: name.split('/')[1], generation: 1 },
@@ -9,7 +10,7 @@ const daemonSet = (name, os, image = 'image', more = {}) => ({
 const configMap = (name) => `/api/v1/namespaces/${name.replace('/', '/configmaps/')}`;
 
 /** A cluster that can only be read, so a write fails the test. */
-function examine(daemonSets, objects = {}) {
+function examine(daemonSets, objects = {}, action = examineNetwork) {
   const all = {
     '/apis/apps/v1/daemonsets': daemonSets,
     [configMap('kube-system/kubeadm-config')]: {
@@ -17,8 +18,8 @@ function examine(daemonSets, objects = {}) {
     },
     ...objects,
   };
-  const server = 'https://cp.example.com';
-  return examineNetwork({ server, get: async (path) => all[path], list: async (path) => all[path] ?? [] });
+  const server = 'https://192.0.2.1';
+  return action({ server, get: async (path) => all[path], list: async (path) => all[path] ?? [] });
 }
 const editOf = ({ edits }, kind) => edits.find(({ object }) => object.kind === kind);
 
@@ -73,26 +74,29 @@ describe('Calico', () => {
       ...objects,
     });
 
-  test('gets one patch, whose undoing also removes what the operator adds', async () => {
-    expect(editOf(await calico(), 'Installation')).toMatchObject({
-      body: {
-        spec: {
-          serviceCIDRs: ['10.96.0.0/12'],
-          calicoNetwork: {
-            bgp: 'Disabled',
-            windowsDataplane: 'HNS',
-            ipPools: [{ ...pool, encapsulation: 'VXLAN' }],
+  test('gets its pool first and the rest after it, and undoing that also removes what the operator adds', async () => {
+    expect((await calico()).edits.slice(-2)).toMatchObject([
+      {
+        body: { spec: { calicoNetwork: { ipPools: [{ ...pool, encapsulation: 'VXLAN' }] } } },
+        restore: { spec: { calicoNetwork: { ipPools: [pool] } } },
+      },
+      {
+        waits: true,
+        body: {
+          spec: {
+            serviceCIDRs: ['10.96.0.0/12'],
+            calicoNetwork: { bgp: 'Disabled', windowsDataplane: 'HNS' },
+          },
+        },
+        restore: {
+          spec: {
+            serviceCIDRs: null,
+            windowsNodes: null,
+            calicoNetwork: { bgp: 'Enabled', windowsDataplane: null },
           },
         },
       },
-      restore: {
-        spec: {
-          serviceCIDRs: null,
-          windowsNodes: null,
-          calicoNetwork: { bgp: 'Enabled', windowsDataplane: null, ipPools: [pool] },
-        },
-      },
-    });
+    ]);
   });
 
   test('on VXLAN without BGP is set up with no harm to Linux', async () => {
@@ -143,17 +147,21 @@ describe('Flannel', () => {
     },
   });
   const right = { Type: 'vxlan', VNI: 4096, Port: 4789 };
-  const flannel = (config, { annotations, sets = [], nodes = [] } = {}) =>
-    examine([linux, ...sets], {
-      '/api/v1/nodes': nodes,
-      [configMap('kube-flannel/kube-flannel-cfg')]: {
-        metadata: { annotations },
-        data: {
-          'net-conf.json':
-            typeof config === 'string' ? config : JSON.stringify({ Network: '10.244.0.0/16', ...config }),
+  const flannel = (config, { annotations, sets = [], nodes = [], status = {} } = {}, action = undefined) =>
+    examine(
+      [{ ...linux, status: { ...linux.status, ...status } }, ...sets],
+      {
+        '/api/v1/nodes': nodes,
+        [configMap('kube-flannel/kube-flannel-cfg')]: {
+          metadata: { annotations },
+          data: {
+            'net-conf.json':
+              typeof config === 'string' ? config : JSON.stringify({ Network: '10.244.0.0/16', ...config }),
+          },
         },
       },
-    });
+      action,
+    );
 
   test.each([
     [
@@ -193,6 +201,11 @@ describe('Flannel', () => {
     ['that node is down', { nodes: [oldNode('Unknown')] }, false],
   ])('with a right config, a restart is owed if %s: %j, %j', async (_, cluster, isOwed) => {
     expect(editOf(await flannel({ Backend: right }, cluster), 'DaemonSet') !== undefined).toBe(isOwed);
+  });
+
+  test('is not disturbed while one of its pods is down, which would stall the restart', async () => {
+    const setUp = flannel({ Backend: { Type: 'vxlan' } }, { status: { numberAvailable: 0 } }, setUpNetwork);
+    await expect(setUp).rejects.toThrow(/^Nothing was changed.*unavailable/);
   });
 
   test("leaves flanneld to the cluster's own DaemonSet", async () => {

@@ -43,6 +43,7 @@ export interface Examination {
   /** In the order of writing. The record follows once the plugin has taken them up. */
   edits: Edit[];
   recordEdits: Edit[];
+  unhealthy?: string;
 }
 
 export const rightsHint = 'Grant it as examples/rbac/network.yaml does, or use a kubeconfig that has it.';
@@ -131,7 +132,7 @@ async function examine(survey: Survey): Promise<Examination> {
     record: record?.kubeProxy || record?.flanneld || recordEdits.length > 0 ? record : undefined,
     windowsDaemonSets: survey.windowsSets,
   };
-  return { status, edits, recordEdits };
+  return { status, edits, recordEdits, unhealthy: finding.unhealthy };
 }
 
 export async function examineNetwork(cluster: Cluster, signal?: AbortSignal): Promise<Examination> {

@@ -16,6 +16,10 @@ export interface Finding {
   edits?: Edit[];
   /** The plugin has its settings, and has not taken them up. `final` means that it will not. */
   waiting?: { problem: string; final?: boolean };
+  /** It has yet to carry out an edit that a later one relies on. */
+  lagging?: string;
+  /** Its Linux side is not whole, so a disturbing change could not be told from a failed one. */
+  unhealthy?: string;
   /** Its kube-proxy is part of it. */
   includesKubeProxy?: boolean;
   /** What hosts need to know, if winnode can run kube-proxy for this plugin. */

@@ -14,12 +14,13 @@ import {
 import { applyEdit, describeObject, restoreEdit, rightsFor, type Edit } from './cluster/edits.js';
 import { Survey } from './cluster/survey.js';
 import { networkError } from './errors.js';
+import type { Finding } from './plugin.js';
 import { examineNetwork, findPlugin, rightsHint, type NetworkStatus } from './inspect.js';
 
 export interface NetworkSetupOptions extends ChangeOptions {
   /** Called before anything is changed, also in a dry run. Throw to change nothing. */
   confirm?: (status: NetworkStatus) => Promise<void> | void;
-  /** How long the plugin has to take the changes up. The default is 10 minutes. */
+  /** How long the plugin may go without progress. The default is 10 minutes. */
   readyTimeoutMs?: number;
 }
 
@@ -37,23 +38,43 @@ async function requireRights(cluster: Cluster, edits: readonly Edit[], signal?: 
   throw new WinnodeError('API_FORBIDDEN', message, clusterErrors.API_FORBIDDEN).withHint(rightsHint);
 }
 
-async function awaitPlugin(cluster: Cluster, options: NetworkSetupOptions): Promise<void> {
+/** Until `problemIn` finds none. The time starts anew with each sign of progress, as a large cluster takes long. */
+async function awaitPlugin(
+  cluster: Cluster,
+  options: NetworkSetupOptions,
+  problemIn: (finding: Finding) => Finding['waiting'],
+): Promise<void> {
   const { readyTimeoutMs = 10 * 60_000, signal, onProgress } = options;
-  const startedAt = Date.now();
-  for (let last; ; await sleep(Math.min(200 + (Date.now() - startedAt) / 10, 3000), signal)) {
-    const { obstacles = [], edits = [], waiting } = await findPlugin(await Survey.of(cluster, signal, true));
-    // An edit that is due again was undone by something else, or dropped by a plugin too old to know the field.
-    const problem = (waiting ?? obstacles[0] ?? edits[0]?.amendments[0])?.problem;
+  const seen = new Set<string>();
+  for (let since = Date.now(); ; await sleep(Math.min(200 + (Date.now() - since) / 10, 3000), signal)) {
+    const { problem, final } = problemIn(await findPlugin(await Survey.of(cluster, signal, true))) ?? {};
     if (problem === undefined) return;
-    if (waiting?.final) throw networkError('NETWORK_REFUSED', problem);
-    if (Date.now() - startedAt >= readyTimeoutMs) {
+    if (final) throw networkError('NETWORK_REFUSED', problem);
+    // A message that counts restarts or names new pods would otherwise be progress for ever.
+    const kind = problem.replace(/\S*-[a-z0-9]{5}\b|\b\d+(?:[hms]\d*)+\b/g, '');
+    if (!seen.has(kind)) {
+      seen.add(kind);
+      since = Date.now();
+      onProgress?.({ type: 'detail', host: 'cluster', step: 'network setup', message: problem });
+    } else if (Date.now() - since >= readyTimeoutMs) {
       const message = `The change was not taken up within ${formatDuration(readyTimeoutMs)}. ${problem}`;
       throw networkError('NETWORK_REFUSED', message);
     }
-    if (problem !== last)
-      onProgress?.({ type: 'detail', host: 'cluster', step: 'network setup', message: problem });
-    last = problem;
   }
+}
+
+const asProblem = (problem: string | undefined): Finding['waiting'] =>
+  problem === undefined ? undefined : { problem };
+
+/** An edit that is due again was undone by something else, or dropped by a plugin too old to know the field. */
+function notTakenUp({ waiting, obstacles = [], edits = [] }: Finding): Finding['waiting'] {
+  return waiting ?? asProblem((obstacles[0] ?? edits[0]?.amendments[0])?.problem);
+}
+
+function wayBack({ object, restore }: Edit): string {
+  return restore
+    ? `patch the ${describeObject(object)} with ${JSON.stringify(restore)}`
+    : `delete the ${describeObject(object)}`;
 }
 
 /** In the order of writing, so that pods restart after their config is back. */
@@ -61,18 +82,26 @@ async function restoreAfter(
   cluster: Cluster,
   begun: readonly Edit[],
   failure: unknown,
+  options: NetworkSetupOptions,
 ): Promise<WinnodeError> {
   const error = toWinnodeError(failure);
+  if (begun.length === 0) return error;
   const left: string[] = [];
   await withDeadline({ timeoutMs: restoreWithinMs, what: 'Restoring the old values' }, async (signal) => {
     for (const edit of begun) {
       await restoreEdit(cluster, edit, signal).catch((cause: unknown) => {
-        const how = edit.restore ? `patch it with ${JSON.stringify(edit.restore)}` : 'delete it';
-        left.push(`The ${describeObject(edit.object)} could not be restored, so ${how}. ${messageOf(cause)}`);
+        left.push(`Not restored: ${wayBack(edit)}. ${messageOf(cause)}`);
       });
     }
   });
-  if (begun.length > 0) error.message += `\n${left.join('\n') || 'The old values are back.'}`;
+  const notes = begun.flatMap(({ amendments }) =>
+    amendments.flatMap(({ afterRestore }) => afterRestore ?? []),
+  );
+  const patience = { ...options, readyTimeoutMs: restoreWithinMs };
+  await awaitPlugin(cluster, patience, ({ unhealthy }) => asProblem(unhealthy)).catch(() =>
+    notes.push('The plugin is not healthy yet. Check its pods.'),
+  );
+  error.message += `\n${[...(left.length > 0 ? left : ['The old values are back.']), ...notes].join('\n')}`;
   return error;
 }
 
@@ -83,9 +112,14 @@ export async function setUpNetwork(
 ): Promise<NetworkSetupResult> {
   const { signal } = options;
   const planned = await examineNetwork(cluster, signal);
-  const { status, edits, recordEdits } = planned;
+  const { status, edits, recordEdits, unhealthy } = planned;
   if (!status.canSetUp)
     throw networkError('NETWORK_UNSUPPORTED', status.problems.join('\n'), { hint: status.fix });
+  if (unhealthy && !options.dryRun && status.changes.some(({ disturbsLinux }) => disturbsLinux)) {
+    throw networkError('NETWORK_UNSUPPORTED', `Nothing was changed. ${unhealthy}`, {
+      hint: 'A change that disturbs Linux pods needs a healthy network. Wait for it, or mend or remove the nodes that are down.',
+    });
+  }
   const changed = status.changes.length > 0;
   await requireRights(cluster, [...edits, ...recordEdits], signal);
   await options.confirm?.(status);
@@ -100,6 +134,7 @@ export async function setUpNetwork(
   const begun: Edit[] = [];
   const write = async (list: readonly Edit[]): Promise<void> => {
     for (const edit of list) {
+      if (edit.waits) await awaitPlugin(cluster, options, ({ lagging }) => asProblem(lagging));
       begun.push(edit);
       await applyEdit(cluster, edit, signal).catch((error: unknown) => {
         if (isWinnodeError(error, 'API_FORBIDDEN', 'API_FAILED')) begun.pop();
@@ -110,12 +145,21 @@ export async function setUpNetwork(
   await runStep('cluster', 'network setup', options, async () => {
     try {
       await write(edits);
-      await awaitPlugin(cluster, options);
+      await awaitPlugin(
+        cluster,
+        options,
+        (found) => notTakenUp(found) ?? asProblem(unhealthy ? undefined : found.unhealthy),
+      );
       await write(recordEdits);
     } catch (error) {
       // Going back would disturb Linux pods a second time, which nobody has asked for.
-      if (signal?.aborted) throw toWinnodeError(error).withHint('The same command finishes the set-up.');
-      throw await restoreAfter(cluster, begun, error);
+      if (!signal?.aborted) throw await restoreAfter(cluster, begun, error, options);
+      const steps = begun.filter(({ restore }) => restore).map(wayBack);
+      const back =
+        steps.length > 0
+          ? ` It will not know the old values. To go back instead, ${steps.join(', and ')}.`
+          : '';
+      throw toWinnodeError(error).withHint(`The same command finishes the set-up.${back}`);
     }
   });
   return { ...(await examineNetwork(cluster, signal)).status, changes: status.changes, changed };

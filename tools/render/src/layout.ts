@@ -53,9 +53,7 @@ export function nodeLayout(name?: ProfileName, network?: NetworkRecord): NodeLay
     unique(folders.filter(wanted).map(({ path }) => path));
   const configs = parts.flatMap((part) => Object.entries(part.configs ?? {}) as [ConfigName, string][]);
   const plugins = name ? [pluginOf(name, network)] : (['ovn', 'flannel'] as const);
-  const networks = plugins.flatMap((plugin) =>
-    plugin ? [networkLayout(plugin, !name || network?.flanneld)] : [],
-  );
+  const networks = plugins.flatMap((plugin) => (plugin ? [networkLayout(plugin, network)] : []));
   const ofNetworks = (list: keyof (typeof networks)[number]): string[] =>
     unique(networks.flatMap((each) => each[list]));
   return {

@@ -1,4 +1,5 @@
 import { joinArguments } from '@winnode/core';
+import { flannelClusterWith } from '../../../../test/support/render-input.js';
 import { recordOf, stillToDo, testPlan, wantedNode } from '../../../../test/support/wanted-node.js';
 import { network as podNetwork } from './network.js';
 
@@ -100,6 +101,21 @@ testPlan(podNetwork, [
     'a closed VXLAN port is opened',
     flannel({ portOpen: false }),
     [stillToDo('open', 'flanneld', 'Open UDP port 4789 in the firewall.')],
+  ],
+  [
+    'a new VNI takes the old network away, after a drain',
+    flannel(
+      {},
+      {
+        state: {
+          record: {
+            ...recordOf({ profile: 'flannel' }),
+            network: flannelClusterWith({ Type: 'vxlan', VNI: 5000 }).network,
+          },
+        },
+      },
+    ),
+    [stillToDo('remove', 'flannel.5000', 'Remove the HNS network flannel.5000.', { disrupts: true })],
   ],
   [
     "the tasks go when the cluster's own DaemonSets take over",

@@ -6,6 +6,7 @@ import {
   planHostNetwork,
   readHostNetwork,
   removeHostNetwork,
+  type EnsureNetworkOptions,
   type HostNetworkState,
   type OverlayNetwork,
 } from '@winnode/network';
@@ -22,8 +23,12 @@ import { readyTimeoutOf } from './waiting.js';
 // The overlay sets it once its network exists, and so after the change that cuts SSH.
 const overlayAnnotation = 'k8s.ovn.org/hybrid-overlay-distributed-router-gateway-mac';
 
-function ensure(io: Io, network: OverlayNetwork, restart = false): Promise<void> {
-  return ensureHostNetwork(io.host, network, { ...io.options, timeoutMs: readyTimeoutOf(io), restart });
+function ensure(
+  io: Io,
+  network: OverlayNetwork,
+  more: Pick<EnsureNetworkOptions, 'restart' | 'formerId'>,
+): Promise<void> {
+  return ensureHostNetwork(io.host, network, { ...io.options, timeoutMs: readyTimeoutOf(io), ...more });
 }
 
 /** flanneld announces its node only as it starts, so a Node that was made again needs a restart too. */
@@ -40,15 +45,29 @@ function daemonMustRestart({ spec, node }: WantedNode, earlier: readonly Change[
 const tasksOf = (network: OverlayNetwork | undefined): string[] =>
   [network?.task.name, network?.daemon?.task.name].filter((name) => name !== undefined);
 
-/** As when the cluster has got DaemonSets of its own for the work. */
-function retiredTasks({ spec, state }: WantedNode): string[] {
-  const records = [state.record, state.previousRecord].filter((record) => record !== undefined);
-  const had = new Set(records.flatMap(({ profile, network }) => nodeLayout(profile, network).tasks));
-  return [...had].filter((name) => !tasksOf(spec.network).includes(name));
+interface Retired {
+  tasks: string[];
+  networks: string[];
 }
 
-async function retire({ host, options }: Io, tasks: readonly string[]): Promise<void> {
-  if (tasks.length > 0) await removeHostNetwork(host, { tasks, networks: [] }, options);
+/** Tasks go when the cluster's own DaemonSets take over. A network goes when flanneld is to make one of another name. */
+function retired(had: Retired, wanted: OverlayNetwork | undefined): Retired {
+  return {
+    tasks: had.tasks.filter((name) => !tasksOf(wanted).includes(name)),
+    networks: wanted?.daemon ? had.networks.filter((name) => name !== wanted.name) : [],
+  };
+}
+
+function retiredBy({ spec, state }: WantedNode): Retired {
+  const layouts = [state.record, state.previousRecord].flatMap((each) =>
+    each ? nodeLayout(each.profile, each.network) : [],
+  );
+  const all = (list: keyof Retired): string[] => [...new Set(layouts.flatMap((layout) => layout[list]))];
+  return retired({ tasks: all('tasks'), networks: all('networks') }, spec.network);
+}
+
+async function retire({ host, options }: Io, what: Retired): Promise<void> {
+  if (what.tasks.length + what.networks.length > 0) await removeHostNetwork(host, what, options);
 }
 
 export const network: Step<HostNetworkState | undefined> = {
@@ -59,8 +78,13 @@ export const network: Step<HostNetworkState | undefined> = {
   plan(want, state, earlier) {
     const { network: wanted } = want.spec;
     const restart = daemonMustRestart(want, earlier);
+    const { tasks, networks } = retiredBy(want);
     return [
-      ...retiredTasks(want).map((name) => ({
+      ...networks.map((name) => ({
+        ...toDo('remove', name, `Remove the HNS network ${name}.`),
+        disrupts: true,
+      })),
+      ...tasks.map((name) => ({
         ...toDo('remove', name, `Remove the start-up task ${name}.`),
         interrupts: true,
       })),
@@ -78,8 +102,9 @@ export const network: Step<HostNetworkState | undefined> = {
 
   async apply(io, { want, changes }: Work<HostNetworkState | undefined>) {
     const { network: wanted } = want.spec;
-    await retire(io, retiredTasks(want));
-    if (wanted) await io.step('network', () => ensure(io, wanted, has(changes, 'network', 'restart')));
+    await retire(io, retiredBy(want));
+    if (wanted)
+      await io.step('network', () => ensure(io, wanted, { restart: has(changes, 'network', 'restart') }));
   },
 
   /** By the settings that the files step has restored. */
@@ -88,11 +113,12 @@ export const network: Step<HostNetworkState | undefined> = {
       /\\network\.json$/.test(change.subject) || change.action === 'finish';
     if (!has(all, 'network') && !(want.spec.network && all.some(touched))) return;
     const restored = await readHostNetwork(io.host, io.options);
+    const { network: tried } = want.spec;
     await retire(
       io,
-      tasksOf(want.spec.network).filter((name) => !tasksOf(restored).includes(name)),
+      retired({ tasks: tasksOf(tried), networks: tried?.daemon ? [tried.name] : [] }, restored),
     );
-    if (restored) await ensure(io, restored, has(all, 'network', 'restart'));
+    if (restored) await ensure(io, restored, { restart: has(all, 'network', 'restart') });
   },
 
   commands({ nodeName, network: wanted }, shell) {
@@ -113,12 +139,18 @@ const hasNetwork = (record: HostRecord | undefined): boolean =>
   nodeLayout(record?.profile, record?.network).tasks.length > 0;
 
 /** A Node turns Ready on the CNI config from before its reboot, while the plugin has yet to make its network again. */
-export const networkAfterReboot: Step<unknown, Found> = {
+export const networkAfterReboot: Step<{ settings: OverlayNetwork; formerId?: string } | undefined, Found> = {
   id: 'network',
-  async apply(io, { want: { state } }) {
-    const settings =
-      state.record && hasNetwork(state.record) ? await readHostNetwork(io.host, io.options) : undefined;
-    if (settings) await io.step('network', () => ensure(io, settings));
+
+  async inspect({ host, options }, { state: { record } }) {
+    const settings = record && hasNetwork(record) ? await readHostNetwork(host, options) : undefined;
+    if (settings?.plugin !== 'calico') return settings && { settings };
+    // Calico's network outlives the boot, until its pod starts and makes a new one.
+    return { settings, formerId: (await inspectHostNetwork(host, settings, options)).id };
+  },
+
+  async apply(io, { state }) {
+    if (state) await io.step('network', () => ensure(io, state.settings, { formerId: state.formerId }));
   },
 };
 
@@ -126,7 +158,8 @@ export const networkAfterReboot: Step<unknown, Found> = {
 export const removeNetwork = removal('network', async ({ host, options }, { setUp, state: { record } }) => {
   if (!setUp || !hasNetwork(record)) return [];
   const { tasks, networks } = nodeLayout(record?.profile, record?.network);
-  const settings = record?.profile === 'openshift' ? undefined : await readHostNetwork(host, options);
+  // With no readable record, only these settings know the name of Flannel's network.
+  const settings = record ? undefined : await readHostNetwork(host, options);
   return removeHostNetwork(
     host,
     { tasks, networks: [...networks, ...(settings?.daemon ? [settings.name] : [])] },

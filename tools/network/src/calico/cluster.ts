@@ -1,4 +1,5 @@
 // Calico from its operator.
+import { isIP } from 'node:net';
 import type { KubeConfigMap } from '@winnode/cluster';
 import { printable } from '@winnode/core';
 import { apiServerForNodes } from '@winnode/kubeconfig';
@@ -6,7 +7,7 @@ import { ensureEdit, type Edit } from '../cluster/edits.js';
 import { noServiceCidr, serviceCidrOf } from '../cluster/service-cidr.js';
 import { runs, type Survey } from '../cluster/survey.js';
 import type { Finding } from '../plugin.js';
-import { installationEdit, installationObstacles, poolEdits } from './installation.js';
+import { installationEdit, installationObstacles, laggingPool, poolEdits } from './installation.js';
 import { calicoApi, operatorApi, type Installation, type IpPool, type TigeraStatus } from './objects.js';
 
 const found = { plugin: 'calico', name: 'Calico', forHosts: { plugin: 'calico' } } as const;
@@ -28,9 +29,14 @@ async function endpointEdit(survey: Survey): Promise<Edit[]> {
     KUBERNETES_SERVICE_HOST: hostname.replace(/^\[|\]$/g, ''),
     KUBERNETES_SERVICE_PORT: port || '443',
   };
+  // A name that only the nodes' hosts files know would be lost on Calico's API server, which is an ordinary pod.
+  const isName = !isIP(data.KUBERNETES_SERVICE_HOST);
   return ensureEdit(object, existing, {
     problem: "Calico has not been told the API server's own address.",
-    text: `Name the API server as ${hostname}:${data.KUBERNETES_SERVICE_PORT}`,
+    text: `Name the API server as ${hostname}:${data.KUBERNETES_SERVICE_PORT}${isName ? ", which Calico's own pods must then be able to resolve" : ''}`,
+    disturbsLinux: isName,
+    afterRestore:
+      "Calico's operator remembers the address until `kubectl rollout restart -n tigera-operator deployment/tigera-operator`.",
     patch: { data },
   });
 }
@@ -52,7 +58,7 @@ async function operatorsAnswer(
   survey: Survey,
   { metadata }: Installation,
   runsOnWindows: boolean,
-): Promise<Finding['waiting']> {
+): Promise<Pick<Finding, 'waiting' | 'unhealthy'>> {
   const [linux = [], windows = []] = await Promise.all(
     ['calico', 'calico-windows'].map(async (name) => {
       const found = await survey.get<TigeraStatus>(`/apis/${operatorApi}/tigerastatuses/${name}`);
@@ -64,12 +70,17 @@ async function operatorsAnswer(
     conditions.find(({ type, status }) => type === 'Degraded' && status === 'True');
   const { reason, message = '' } = complaintIn(current) ?? {};
   if (reason === 'InvalidConfigurationError')
-    return { problem: `Calico's operator refuses its Installation: ${printable(message)}`, final: true };
-  if (runsOnWindows && (current.length > 0 || !survey.awaitsChange)) return undefined;
+    return {
+      waiting: { problem: `Calico's operator refuses its Installation: ${printable(message)}`, final: true },
+    };
+  const trouble = linux.find(
+    ({ type, status }) => ['Degraded', 'Progressing'].includes(type) && status === 'True',
+  );
+  const unhealthy = trouble && `Calico is ${trouble.type}: ${printable(trouble.message ?? '')}`;
+  if (runsOnWindows && (current.length > 0 || !survey.awaitsChange)) return { unhealthy };
   const words = (complaintIn(windows) ?? complaintIn(current))?.message;
-  return {
-    problem: `Calico's operator has not started its Windows side${words ? `: ${printable(words)}` : '.'}`,
-  };
+  const problem = `Calico's operator has not started its Windows side${words ? `: ${printable(words)}` : '.'}`;
+  return { unhealthy, waiting: { problem } };
 }
 
 export async function examineCalico(survey: Survey): Promise<Finding | undefined> {
@@ -102,6 +113,12 @@ export async function examineCalico(survey: Survey): Promise<Finding | undefined
     ...poolEdits(installation, pools),
     ...installationEdit(installation, serviceCidr),
   ];
-  if (edits.length > 0) return { ...found, edits };
-  return { ...found, waiting: await operatorsAnswer(survey, installation, runsOnWindows) };
+  const lagging = laggingPool(installation, pools);
+  const { waiting, unhealthy } = await operatorsAnswer(survey, installation, runsOnWindows);
+  if (edits.length > 0) return { ...found, edits, lagging, unhealthy };
+  return {
+    ...found,
+    unhealthy,
+    waiting: waiting ?? (lagging === undefined ? undefined : { problem: lagging }),
+  };
 }

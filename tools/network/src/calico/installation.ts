@@ -44,15 +44,15 @@ export function installationEdit(installation: Installation, serviceCidr: string
   const wrongPools = pools.filter(needsVxlan);
   const usesVxlan = pools.some((pool) => isIpv4(pool) && pool.encapsulation !== 'None');
   const inNetwork = (fields: object): object => ({ spec: { calicoNetwork: fields } });
-  const amendments: (Amendment | false)[] = [
-    ...wrongPools.map(({ cidr, encapsulation = 'IPIP' }) => ({
-      problem: `The IP pool ${cidr} uses ${encapsulation}, and Windows has only VXLAN.`,
-      text: `Change the encapsulation of the pool ${cidr} from ${encapsulation} to VXLAN`,
-      disturbsLinux: true,
-      patch: inNetwork({
-        ipPools: pools.map((pool) => (needsVxlan(pool) ? { ...pool, encapsulation: 'VXLAN' } : pool)),
-      }),
-    })),
+  const ofPools = wrongPools.map(({ cidr, encapsulation = 'IPIP' }) => ({
+    problem: `The IP pool ${cidr} uses ${encapsulation}, and Windows has only VXLAN.`,
+    text: `Change the encapsulation of the pool ${cidr} from ${encapsulation} to VXLAN`,
+    disturbsLinux: true,
+    patch: inNetwork({
+      ipPools: pools.map((pool) => (needsVxlan(pool) ? { ...pool, encapsulation: 'VXLAN' } : pool)),
+    }),
+  }));
+  const rest: (Amendment | false)[] = [
     usesVxlan &&
       calicoNetwork.bgp !== 'Disabled' && {
         problem: 'BGP is on, so Calico would not use VXLAN on Windows.',
@@ -73,7 +73,23 @@ export function installationEdit(installation: Installation, serviceCidr: string
       alsoRestore: { spec: { windowsNodes: windowsNodes ?? null } },
     },
   ];
-  return patchEdit({ api: operatorApi, kind: 'Installation', name: 'default' }, installation, amendments);
+  const object = { api: operatorApi, kind: 'Installation', name: 'default' };
+  // Another controller changes the pools. Without BGP, one that is still IPIP would have no routes.
+  return [
+    ...patchEdit(object, installation, ofPools),
+    ...patchEdit(object, installation, rest).map((edit) => ({ ...edit, waits: true })),
+  ];
+}
+
+export function laggingPool(installation: Installation, pools: readonly IpPool[]): string | undefined {
+  const wanted = poolsOf(installation).filter(({ encapsulation }) => encapsulation === 'VXLAN');
+  const pool = pools.find(
+    ({ spec }) => spec.vxlanMode !== 'Always' && wanted.some(({ cidr }) => cidr === spec.cidr),
+  );
+  return (
+    pool &&
+    `Calico's operator has not changed the IPPool ${pool.metadata.name} to VXLAN. The TigeraStatus ippools says why.`
+  );
 }
 
 /** Before Calico 3.28 the operator makes a pool once, and never changes it. Since then it labels those that it keeps. */

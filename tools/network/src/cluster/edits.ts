@@ -19,6 +19,8 @@ export interface Amendment {
   patch: object;
   /** For fields that a controller adds in answer to the patch. */
   alsoRestore?: object;
+  /** What is left for a person to do once it has been taken back. */
+  afterRestore?: string;
 }
 
 export interface Edit {
@@ -29,6 +31,8 @@ export interface Edit {
   restore?: object;
   /** Those beyond writing the object. */
   rights?: Right[];
+  /** It must wait while the plugin is `lagging`. */
+  waits?: boolean;
 }
 
 const resourceOf = ({ kind }: ObjectName): string => kind.toLowerCase().replace(/s$/, 'se') + 's';

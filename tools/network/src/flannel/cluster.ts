@@ -4,7 +4,7 @@ import { patchEdit, type Edit, type ObjectName } from '../cluster/edits.js';
 import { noServiceCidr, serviceCidrOf } from '../cluster/service-cidr.js';
 import { isForWindows, type Survey } from '../cluster/survey.js';
 import type { Finding } from '../plugin.js';
-import { linuxSide, restart } from './linux.js';
+import { linuxSide, restart, unavailablePods } from './linux.js';
 import { lowestWindowsVni, parseNetConf, windowsPort, withBackend, type NetConf } from './net-conf.js';
 
 const key = 'net-conf.json';
@@ -76,7 +76,11 @@ export async function examineFlannel(survey: Survey): Promise<Finding | undefine
     return { plugin: 'flannel', name: 'Flannel', obstacles: [{ problem, fix: 'Correct it first.' }] };
   }
 
-  const found = { plugin: 'flannel', name: `Flannel with ${printable(netConf.type)}` } as const;
+  const found = {
+    plugin: 'flannel',
+    name: `Flannel with ${printable(netConf.type)}`,
+    unhealthy: unavailablePods(linux),
+  } as const;
   const flanneld = !sets.some(isForWindows);
   const obstacles = obstaclesIn(netConf, where);
   if (flanneld && !(await serviceCidrOf(survey))) obstacles.push(noServiceCidr);

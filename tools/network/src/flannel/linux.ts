@@ -36,6 +36,14 @@ function vniOf({ metadata }: KubeNode): number | undefined {
   return found ? Number(found[1]) : undefined;
 }
 
+/** The DaemonSet replaces one pod at a time, and one that is unavailable already would stall it. */
+export function unavailablePods({ metadata, status = {} }: DaemonSet): string | undefined {
+  const { desiredNumberScheduled: all = 0, numberAvailable: available = 0 } = status;
+  const isSeen = (status.observedGeneration ?? 0) >= (metadata.generation ?? 0);
+  if (isSeen && available >= all && (status.updatedNumberScheduled ?? 0) >= all) return undefined;
+  return `The DaemonSet ${metadata.namespace}/${metadata.name} is changing, or has pods that are unavailable.`;
+}
+
 export async function linuxSide(
   survey: Survey,
   linux: DaemonSet,

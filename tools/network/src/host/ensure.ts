@@ -12,6 +12,8 @@ export interface EnsureNetworkOptions extends OperationOptions {
   timeoutMs: number;
   /** Restart the daemon although its fingerprint is right. */
   restart?: boolean;
+  /** The HNS network with this id is about to be replaced, and does not count. */
+  formerId?: string;
 }
 
 // A silent drop shows only when keepalives fail, and the call that it orphans holds the lock for this long.
@@ -48,7 +50,10 @@ async function awaitNetwork(
     const { exists, problem } = await host.call<{ exists: boolean; problem?: string }>({
       scripts: [script],
       function: 'Sync-OverlayNetwork',
-      args: { Settings: network, WaitSeconds: Math.min(secondsLeft, longestWaitSeconds) },
+      args: {
+        Settings: { ...network, formerId: options.formerId },
+        WaitSeconds: Math.min(secondsLeft, longestWaitSeconds),
+      },
       lock: 'network',
       timeoutMs: 5 * 60_000,
       signal: options.signal,
@@ -88,7 +93,8 @@ export function ensureHostNetwork(
     }
     await Promise.all([
       concerns(task.name) && registerTask(host, task, options),
-      changes.some(({ action }) => action !== 'register') && awaitNetwork(host, network, deadline, options),
+      (options.formerId !== undefined || changes.some(({ action }) => action !== 'register')) &&
+        awaitNetwork(host, network, deadline, options),
     ]);
   });
 }

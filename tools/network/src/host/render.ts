@@ -4,6 +4,8 @@ import daemonScript from '../../../../powershell/network/network-daemon.ps1';
 import startupScript from '../../../../powershell/network/network-startup.ps1';
 import networkFunctions from '../../../../powershell/network/network.ps1';
 import taskFunctions from '../../../../powershell/network/task.ps1';
+import type { NetworkRecord } from '../cluster/record.js';
+import { parseNetConf } from '../flannel/net-conf.js';
 import { flannelPaths } from '../flannel/node.js';
 import { hybridOverlayCniConfig, hybridOverlayNetworks } from '../hybrid-overlay/node.js';
 import { kubeProxyConfigPath } from '../kube-proxy.js';
@@ -50,12 +52,13 @@ export interface NetworkLayout {
   /** Those of both lists that explain a broken network. */
   configFiles: string[];
   tasks: string[];
-  /** The HNS networks whose names are fixed, in the order of removal. */
+  /** The HNS networks that winnode's own programs make, in the order of removal. */
   networks: readonly string[];
 }
 
-export function networkLayout(plugin: keyof typeof plugins, withFlanneld = false): NetworkLayout {
-  const hasDaemon = plugin === 'flannel' && withFlanneld;
+export function networkLayout(plugin: keyof typeof plugins, record?: NetworkRecord): NetworkLayout {
+  const hasDaemon = plugin === 'flannel' && (!record || record.flanneld === true);
+  const ofDaemon = hasDaemon && record?.netConf ? [parseNetConf(record.netConf).name] : [];
   const placed = inFolder({ ...scripts, ...(hasDaemon && daemonScripts) }).map(([path]) => path);
   const files = [...placed, ...(hasDaemon ? [flannelPaths.netConf] : []), settingsPath];
   const stateFiles = [
@@ -68,6 +71,6 @@ export function networkLayout(plugin: keyof typeof plugins, withFlanneld = false
     stateFiles,
     configFiles: [...files, ...stateFiles].filter((path) => !/\.(?:ps1|started)$/.test(path)),
     tasks: [taskNames.configs, ...(hasDaemon ? [taskNames.daemon] : [])],
-    networks: plugin === 'ovn' ? hybridOverlayNetworks : [],
+    networks: plugin === 'ovn' ? hybridOverlayNetworks : ofDaemon,
   };
 }

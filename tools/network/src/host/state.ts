@@ -15,6 +15,8 @@ interface DaemonState {
 
 export interface HostNetworkState {
   exists: boolean;
+  /** Of the HNS network. */
+  id: string;
   /** Empty if there is none yet. */
   sourceVip: string;
   /** The configs that are missing or do not fit the network. */
@@ -36,7 +38,7 @@ export async function inspectHostNetwork(
 ): Promise<HostNetworkState> {
   const { daemon } = network;
   const [state, task, process, daemonTask] = await Promise.all([
-    host.call<Pick<HostNetworkState, 'exists' | 'sourceVip' | 'staleConfigs'>>({
+    host.call<Pick<HostNetworkState, 'exists' | 'id' | 'sourceVip' | 'staleConfigs'>>({
       scripts: [script],
       function: 'Get-OverlayState',
       args: { Settings: network },
