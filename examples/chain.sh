@@ -24,3 +24,7 @@ winnode service apply "$target" "$work/node/services.json"
 
 winnode node wait "$name"
 winnode exec "$target" -- 'Remove-Item -LiteralPath C:\k\bootstrap-kubeconfig'
+
+# render has written out the long command for the task that rotates logs.
+log_task='JSON.parse(fs.readFileSync(0)).commands.find((line) => line.includes("winnode-logs"))'
+TARGET=$target sh -c "$(node -p "$log_task" <"$work/render.json")"

@@ -4,6 +4,7 @@ import { connect, inspectFacts } from '@winnode/connect';
 import type { OperationOptions } from '@winnode/core';
 import { ensureFeatures } from '@winnode/feature';
 import { deleteBootstrapTokens, formatKubeconfig, mintBootstrapToken } from '@winnode/kubeconfig';
+import { registerTask } from '@winnode/network';
 import { openCluster, waitForNode } from '@winnode/node';
 import { openPayload } from '@winnode/payload';
 import { discoverCluster, renderNode } from '@winnode/render';
@@ -38,6 +39,7 @@ try {
       options,
     );
     await ensureServices(host, node.services, options);
+    if (node.logTask) await registerTask(host, node.logTask, options);
     const { outcome } = await waitForNode(cluster, nodeName, options);
     console.log(`${nodeName}: ${outcome}`);
   } finally {
