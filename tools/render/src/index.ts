@@ -8,6 +8,7 @@ export { nodeLayout, type NodeLayout } from './layout.js';
 export { loadSettings, type LoadedSettings } from './load-settings.js';
 export { defaultNodeName, type RenderInput } from './node-context.js';
 export * from './node-spec.js';
+export { exporterLabel } from './monitoring.js';
 export { checkPayload, payloadPartsFor } from './parts.js';
 export type { RegistryCredentials } from './pull-secret.js';
 export { renderNode } from './render.js';

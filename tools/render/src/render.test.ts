@@ -14,7 +14,7 @@ import {
   serviceOf,
   textOf,
 } from '../../../test/support/render-input.js';
-import { nodeLayout, renderNode } from './index.js';
+import { exporterLabel, nodeLayout, renderNode } from './index.js';
 
 const kubeadm = (
   settings = {},
@@ -313,4 +313,20 @@ describe.each([
     const explicit = { ...settings, nodeName: 'win-1', nodeIp: '192.0.2.11' };
     expect(render(explicit, { programs, cluster: { platform: 'Azure' } })).toEqual(spec);
   });
+});
+
+test('monitoring labels a node that has the exporter by who signed its certificate, and changes no service', () => {
+  const programs = [...kubeadmPrograms, 'windows_exporter'];
+  const monitoring = true;
+  const specs = [
+    openshift({ monitoring }),
+    kubeadm({ monitoring, kubelet: { serverTLSBootstrap: true } }, { programs }),
+    kubeadm({ monitoring }, { programs }),
+    kubeadm({ monitoring }),
+    openshift(),
+  ];
+  const values = specs.map(({ adminLabels }) => adminLabels[exporterLabel]);
+  expect(values).toEqual(['signed', 'signed', 'unsigned', undefined, undefined]);
+  expect(specs[3].warnings).toEqual([expect.stringContaining('--with windows_exporter')]);
+  expect([specs[0].services, specs[0].files]).toEqual([specs[4].services, specs[4].files]);
 });

@@ -10,6 +10,7 @@ import { registryFiles } from './configs/registries.js';
 import { hostRecordFile } from './host-record.js';
 import { kubeletMaySet } from './labels.js';
 import { logTask } from './log-rotation.js';
+import { monitoringLabels } from './monitoring.js';
 import { createContext, type RenderInput } from './node-context.js';
 import type { NodeSpec } from './node-spec.js';
 import { checkPayloadFor, chooseParts } from './parts.js';
@@ -34,11 +35,13 @@ function generateConfigs(parts: Part[], context: ConfigContext): [ConfigName, Fi
 export function renderNode(input: RenderInput): NodeSpec {
   const warnings = new Set([...input.cluster.warnings, ...(input.settings?.warnings ?? [])]);
   const context = createContext(input, (message) => warnings.add(message));
-  const { cluster, payload, profile, settings, labels } = context;
+  const { cluster, payload, profile, settings } = context;
   checkPayloadFor(payload, profile, cluster.network);
 
   const parts = chooseParts(context);
   const kubelet = kubeletConfiguration(context);
+  const servingCsr = kubelet.serverTLSBootstrap === true;
+  const labels = { ...context.labels, ...monitoringLabels(context, parts, servingCsr) };
   const proxy = nodeProxy(cluster, { ...settings, nodeIp: context.nodeIp });
   const { network, files: networkFiles } = podNetwork(context, proxy);
   const configs = generateConfigs(parts, { ...context, kubelet });
@@ -68,7 +71,7 @@ export function renderNode(input: RenderInput): NodeSpec {
     labels,
     adminLabels: filterKeys(labels, (key) => !kubeletMaySet(key)),
     taints: context.taints,
-    servingCsr: kubelet.serverTLSBootstrap === true,
+    servingCsr,
     warnings: [...warnings],
     trustedCas: unique([...(cluster.trustedCas ?? []), ...(settings.trustedCas ?? [])]),
     images: archives.map((archive) => ({ path: archivePath(archive), sha256: archive.sha256 })),

@@ -112,6 +112,10 @@ export const nodeSettingsSchema = z.strictObject({
     .describe(
       'Keep Microsoft Defender from scanning the files that containerd opens, which can speed up image pulls.',
     ),
+  monitoring: z
+    .boolean()
+    .optional()
+    .describe('Fetch windows_exporter, and label the Node so that Prometheus scrapes it.'),
   cloud: z
     .enum(['aws', 'gcp', 'azure', 'vsphere', 'none'])
     .optional()

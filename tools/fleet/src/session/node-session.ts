@@ -47,7 +47,10 @@ async function fetchForCluster(options: NodeOptions, cluster: Cluster, info: Clu
     '';
   const { dir } = await fetchPayload({
     kubernetesVersion,
-    parts: payloadPartsFor(info.network),
+    parts: [
+      ...payloadPartsFor(info.network),
+      ...(options.settings?.monitoring ? (['windows_exporter'] as const) : []),
+    ],
     mirror,
     cacheDir,
     logger,
