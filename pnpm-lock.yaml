@@ -504,6 +504,9 @@ importers:
       '@winnode/node':
         specifier: workspace:^
         version: link:../node
+      '@winnode/render':
+        specifier: workspace:^
+        version: link:../render
       '@winnode/service':
         specifier: workspace:^
         version: link:../service

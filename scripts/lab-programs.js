@@ -134,11 +134,11 @@ const tinyproxyAdvice =
   'https://github.com/tinyproxy/tinyproxy and put it on PATH.';
 
 /** Unpacks Debian's or Ubuntu's package, which needs no root. */
-function installTinyproxy() {
-  if (locate('tinyproxy')) return;
-  const cwd = mkdtempSync(join(tmpdir(), 'tinyproxy-'));
+function installFromApt(name, packages, advice) {
+  if (locate(name)) return;
+  const cwd = mkdtempSync(join(tmpdir(), `${name}-`));
   const succeeds = (program, ...args) => spawnSync(program, args, { cwd, stdio: 'ignore' }).status === 0;
-  const download = (...options) => succeeds('apt-get', ...options, 'download', 'tinyproxy-bin');
+  const download = (...options) => packages.some((each) => succeeds('apt-get', ...options, 'download', each));
   // A new machine's package lists are empty or stale, and only root may refresh the system's own.
   mkdirSync(join(cwd, 'lists', 'partial'), { recursive: true });
   const ownLists = ['-o', `Dir::State::lists=${join(cwd, 'lists')}`, '-o', `Dir::Cache=${cwd}`];
@@ -148,21 +148,31 @@ function installTinyproxy() {
     succeeds(
       'dpkg-deb',
       '-x',
-      readdirSync(cwd).find((name) => name.endsWith('.deb')),
+      readdirSync(cwd).find((file) => file.endsWith('.deb')),
       '.',
     )
   ) {
     mkdirSync(labBin, { recursive: true });
-    copyFileSync(join(cwd, 'usr', 'bin', 'tinyproxy'), join(labBin, 'tinyproxy'));
+    copyFileSync(join(cwd, 'usr', 'bin', name), join(labBin, name));
   } else {
-    console.error(`warning: ${tinyproxyAdvice}`);
+    console.error(`warning: ${advice}`);
   }
   rmSync(cwd, { recursive: true });
 }
 
 export async function installLabPrograms() {
   await installFromCondaForge(prefix, missingPackages());
-  installTinyproxy();
+  installFromApt('tinyproxy', ['tinyproxy-bin'], tinyproxyAdvice);
+}
+
+/** conda-forge's Prometheus has no promtool, and Debian's cannot ask a Kubernetes API for its targets. */
+export async function installPrometheus() {
+  if (!locate('prometheus', [join(prefix, 'bin')])) await installFromCondaForge(prefix, ['prometheus']);
+  installFromApt(
+    'promtool',
+    ['promtool', 'prometheus'],
+    'apt could not fetch promtool. Put it on PATH yourself.',
+  );
 }
 
 export async function installOldestNode() {

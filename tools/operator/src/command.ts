@@ -2,6 +2,7 @@ import { clusterFlags } from '@winnode/cluster/command';
 import { defineCommand, type Tool } from '@winnode/core/cli';
 import manifest from '../package.json' with { type: 'json' };
 import { runFlags, namespaceFlag } from './flags.js';
+import { monitoringCommand } from './monitoring/command.js';
 
 const manifestsCommand = defineCommand({
   name: 'operator manifests',
@@ -40,5 +41,5 @@ const runCommand = defineCommand({
 export const tool: Tool = {
   version: manifest.version,
   groups: { operator: 'Keep a fleet right with nobody watching' },
-  commands: [manifestsCommand, runCommand],
+  commands: [manifestsCommand, runCommand, monitoringCommand],
 };

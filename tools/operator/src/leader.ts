@@ -5,6 +5,7 @@ import type { Context } from './context.js';
 import type { Input, Inputs } from './input.js';
 import type { Members } from './members.js';
 import { mirror, planMirror } from './mirror.js';
+import { keepMonitors } from './monitoring/task.js';
 import { inNamespace, names, type WindowsHost } from './resource.js';
 import {
   fromConfig,
@@ -25,7 +26,10 @@ export interface LeaderTask {
   run(context: Context, input: Input): Promise<void>;
 }
 
-const tasks: readonly LeaderTask[] = [{ what: 'keep the Secret windows-user-data', run: keepUserData }];
+const tasks: readonly LeaderTask[] = [
+  { what: 'keep the Secret windows-user-data', run: keepUserData },
+  keepMonitors,
+];
 
 const wmcoNamespace = 'openshift-windows-machine-config-operator';
 

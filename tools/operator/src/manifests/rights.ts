@@ -26,6 +26,12 @@ const own: Rule[] = [
   { resources: ['configmaps'], resourceNames: [names.config, names.instances], verbs: follow },
   { resources: ['configmaps'], resourceNames: [names.hold], verbs: [...read, 'patch'] },
   { resources: ['secrets'], resourceNames: [names.privateKey], verbs: follow },
+  {
+    apiGroup: 'monitoring.coreos.com',
+    resources: ['servicemonitors', 'podmonitors', 'prometheusrules'],
+    resourceNames: ['winnode'],
+    verbs: ['get', 'create', 'patch', 'delete'],
+  },
 ];
 
 const everywhere: Rule[] = [
