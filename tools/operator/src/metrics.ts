@@ -8,7 +8,8 @@ export interface Readings {
   isHeld(): boolean;
 }
 
-const states = ['Done', 'Drifted', 'Degraded', 'NotJoined', 'Unreachable'];
+// A host whose entry is wrong never gets a state.
+const states = ['Done', 'Drifted', 'Degraded', 'NotJoined', 'Unreachable', 'Unknown'];
 
 export class Metrics {
   readonly registry: Registry = new Registry();
@@ -39,7 +40,7 @@ export class Metrics {
       collect(): void {
         const hosts = readings.ownHosts();
         for (const state of states)
-          this.set({ state }, hosts.filter(({ status }) => status?.state === state).length);
+          this.set({ state }, hosts.filter(({ status }) => (status?.state ?? 'Unknown') === state).length);
       },
     });
     const flags = [
