@@ -101,6 +101,9 @@ export class Prefix {
         LC_ALL: 'C.UTF-8',
         POWERSHELL_TELEMETRY_OPTOUT: '1',
         POWERSHELL_UPDATECHECK: 'Off',
+        // 5.1 writes no colours into a pipe.
+        TERM: 'dumb',
+        NO_COLOR: '1',
         DOTNET_EnableDiagnostics: '0',
         // Each of these spares a short-lived process work that pays only in a long one.
         DOTNET_EnableWriteXorExecute: '0',

@@ -6,6 +6,7 @@ Import-Module 'C:\windows\lab-standins.dll'
 [Lab.Wine]::Join()
 $PSNativeCommandArgumentPassing = 'Legacy'
 $PSStyle.OutputRendering = 'PlainText'
+$ErrorView = 'NormalView'
 
 function Get-LabServiceKey([string]$Name) {
     [Microsoft.Win32.Registry]::LocalMachine.OpenSubKey("SYSTEM\CurrentControlSet\Services\$Name")
