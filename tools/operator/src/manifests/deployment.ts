@@ -10,7 +10,11 @@ export function deployment(namespace: string, image: string): object {
     name: 'operator',
     image,
     args: ['operator', 'run', `--namespace=${namespace}`, `--metrics-address=:${port}`],
-    env: [{ name: 'WINNODE_CACHE_DIR', value: '/var/cache/winnode' }],
+    env: [
+      { name: 'WINNODE_CACHE_DIR', value: '/var/cache/winnode' },
+      // With the limit that it picks on a large machine, V8 lets the heap grow to four times what is in use.
+      { name: 'NODE_OPTIONS', value: '--max-old-space-size=512' },
+    ],
     ports: [{ name: 'metrics', containerPort: port }],
     livenessProbe: { ...probe('/healthz'), timeoutSeconds: 10 },
     readinessProbe: probe('/readyz'),
