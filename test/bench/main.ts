@@ -6,10 +6,11 @@ import yargs from 'yargs';
 import { bootstrapScenarios } from './bootstrap.js';
 import { helpScenario } from './help.js';
 import { watchOtherLoad } from './load.js';
+import { operatorScenario } from './operator/scenario.js';
 import { formatRows, meetsTarget, type MeasuredRow, type Scenario } from './scenario.js';
 import { transferScenarios } from './transfer.js';
 
-const scenarios: Scenario[] = [...transferScenarios, ...bootstrapScenarios, helpScenario];
+const scenarios: Scenario[] = [...transferScenarios, ...bootstrapScenarios, operatorScenario, helpScenario];
 
 const {
   _: names,

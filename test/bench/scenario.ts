@@ -11,7 +11,7 @@ export interface BenchContext {
 /** One line of the table: winnode's median, and what it is held against. */
 export interface Row {
   work: string;
-  unit: 's' | 'MB' | 'execs' | 'bytes';
+  unit: 's' | 'MB' | 'execs' | 'bytes' | 'requests' | 'objects';
   winnode: number;
   /** With a peer the limit is on winnode divided by the peer, and without one on winnode's own figure. */
   peer?: { name: string; value: number };

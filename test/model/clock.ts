@@ -15,8 +15,6 @@ export function stopClock() {
   jest.useRealTimers();
 }
 
-export const pause = (ms: number) => new Promise<void>((resolve) => setTimeout(resolve, ms));
-
 const isReadingFiles = () => process.getActiveResourcesInfo().some((kind) => /^(FSReq|CloseReq)/.test(kind));
 
 /** Fires timer after timer until `work` settles. */

@@ -1,7 +1,8 @@
 import { jest } from '@jest/globals';
-import { pause, runClock, startClock, stopClock } from './clock.js';
+import { runClock, startClock, stopClock } from './clock.js';
 import { firstConfig } from './configs.js';
 import { Operator } from './operator.js';
+import { pause } from './pause.js';
 import { Random } from './random.js';
 import { hostNames, type Call, type Mishap, type Scene, type Story } from './story.js';
 import { World } from './world.js';

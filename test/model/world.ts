@@ -1,6 +1,6 @@
 import { ApiServer } from './cluster/api-server.js';
 import { Controllers, isReady, nodePath } from './cluster/controllers.js';
-import { configMaps } from './cluster/kubeadm.js';
+import { caData, configMaps, server } from './cluster/kubeadm.js';
 import type { Random } from './random.js';
 import { Machine } from './windows/machine.js';
 
@@ -8,6 +8,7 @@ import { Machine } from './windows/machine.js';
 export class World {
   readonly api = new ApiServer((path) => this.#objectChanged(path));
   readonly controllers = new Controllers(this);
+  readonly endpoint = { server, caData };
   readonly log: string[] = [];
   /** Rejects at the first breach of the limit, or when the model is asked for something that it lacks. */
   readonly failed: Promise<never>;

@@ -70,7 +70,7 @@ export interface Cluster {
   readonly join: { server: string; token: string; tokenFile: string; caHash: string };
   readonly listener: Server;
   readonly openshift?: OpenShift;
-  request(method: string, path: string, body?: Json): Promise<ApiResponse>;
+  request(method: string, path: string, body?: Json, contentType?: string): Promise<ApiResponse>;
   get(path: string): Promise<Json>;
   apply(manifests: Manifests): Promise<void>;
   kubectl(args: readonly string[], options?: { kubeconfig?: string; input?: string }): Promise<RunResult>;
@@ -180,7 +180,7 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
     },
     listener: front.listener,
     openshift,
-    request: (method, path, body) => admin.request(method, path, body),
+    request: (...args) => admin.request(...args),
     get: (path) => admin.call('GET', path),
     apply: (manifests) => applyManifests(admin, manifests),
     kubectl(args, { kubeconfig = plane.kubeconfig, input } = {}) {

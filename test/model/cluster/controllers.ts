@@ -1,4 +1,4 @@
-import { pause } from '../clock.js';
+import { pause } from '../pause.js';
 import type { World } from '../world.js';
 import { apiError, type Stored } from './api-server.js';
 import { nodeCertificate } from './kubeadm.js';

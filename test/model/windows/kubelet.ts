@@ -1,6 +1,5 @@
 import { parse } from 'yaml';
-import { pause } from '../clock.js';
-import { caData, server } from '../cluster/kubeadm.js';
+import { pause } from '../pause.js';
 import type { Machine } from './machine.js';
 
 const knownFlags = new Set([
@@ -77,6 +76,7 @@ export class Kubelet {
     const certificate = world.controllers.issueCertificate(flags['hostname-override'], token);
     if (!certificate) return false;
     disk.write(certificatePath, certificate);
+    const { server, caData } = world.endpoint;
     disk.write(flags.kubeconfig, `server: ${server}\ncertificate-authority-data: ${caData}\n`);
     return true;
   }

@@ -1,4 +1,4 @@
-import { pause } from '../clock.js';
+import { pause } from '../pause.js';
 import type { World } from '../world.js';
 import { Disk } from './disk.js';
 import { fileFunctions } from './file-functions.js';

@@ -1,0 +1,95 @@
+// The model's in-memory machines, whose kubelets register real Nodes with the lab's API server.
+import { createHash } from 'node:crypto';
+import { issueCertificate, type Cluster } from '../../lab/cluster/index.js';
+import { Client } from '../../model/client.js';
+import { FakeHost } from '../../model/windows/host.js';
+import { Machine } from '../../model/windows/machine.js';
+
+const digest = (text: string, encoding: 'hex' | 'base64' = 'hex') =>
+  createHash('sha256').update(text).digest(encoding);
+
+// As many as a kubelet reports at most. They are most of a real Node's size.
+const images = Array.from({ length: 50 }, (_, index) => {
+  const name = `registry.example.com/applications/service-${index}`;
+  return { names: [`${name}@sha256:${digest(name)}`, `${name}:1.${index}.0`], sizeBytes: 2 ** 31 + index };
+});
+const capacity = { cpu: '4', memory: '16776692Ki', 'ephemeral-storage': '133115900Ki', pods: '110' };
+
+function fullStatus({ conditions: [ready], ...status }) {
+  const pressures = ['Memory', 'Disk', 'PID'].map((what) => ({
+    ...ready,
+    type: `${what}Pressure`,
+    status: 'False',
+    reason: `KubeletHasNo${what}Pressure`,
+    message: `kubelet has no ${what} pressure`,
+  }));
+  return { ...status, conditions: [ready, ...pressures], capacity, allocatable: capacity, images };
+}
+
+class InstantMachine extends Machine {
+  override async work() {}
+}
+
+export class SimulatedHosts {
+  readonly names: string[];
+  logins = 0;
+  /** The first thing that went wrong in the simulation. */
+  failure: Error | undefined;
+  readonly #hosts: Map<string, FakeHost>;
+
+  constructor(
+    private readonly cluster: Cluster,
+    count: number,
+  ) {
+    const world = {
+      api: { down: false },
+      endpoint: { server: cluster.server, caData: btoa(cluster.caPem) },
+      controllers: {
+        issueCertificate(name: string) {
+          const subject = { commonName: `system:node:${name}`, organizations: ['system:nodes'] };
+          return issueCertificate(cluster.ca, { ...subject, usage: 'client' }).cert;
+        },
+        kubeletReported: (_, registration, status) =>
+          void this.#write('POST', '/api/v1/nodes', { ...registration(), status: fullStatus(status) }),
+        kubeletFellSilent: (name: string) => void (this.failure ??= new Error(`${name} lost its kubelet.`)),
+      },
+      check() {},
+      onOperation() {},
+      fail: (message: string) => {
+        throw (this.failure ??= new Error(message));
+      },
+    } as never;
+    const client = new Client(world);
+    this.names = Array.from({ length: count }, (_, index) => `win-${index + 1}`);
+    this.#hosts = new Map(
+      this.names.map((name, index) => {
+        // The range that is set aside for benchmarks. Nothing dials it.
+        const address = `198.18.${Math.floor(index / 250)}.${(index % 250) + 1}`;
+        const machine = new InstantMachine(world, name, index + 1, 0);
+        return [name, new FakeHost(Object.assign(machine, { address, containers: 'Installed' }), client)];
+      }),
+    );
+  }
+
+  async answer({ target, method, argument }): Promise<unknown> {
+    const host = this.#hosts.get(target)!;
+    if (method === 'call') return host.call(argument);
+    if (method !== 'connect') return host.files[method](argument);
+    this.logins++;
+    return `SHA256:${digest(target, 'base64').replace('=', '')}`;
+  }
+
+  /** Each kubelet posts its unchanged status, as a real one does every five minutes. */
+  async beat(): Promise<void> {
+    for (const name of this.names) {
+      const conditions = [{ type: 'Ready', lastHeartbeatTime: new Date().toISOString() }];
+      await this.#write('PATCH', `/api/v1/nodes/${name}/status`, { status: { conditions } });
+    }
+  }
+
+  async #write(method: string, path: string, body: object): Promise<void> {
+    const type = method === 'PATCH' ? 'application/strategic-merge-patch+json' : undefined;
+    const { status, body: answer } = await this.cluster.request(method, path, body, type);
+    if (status >= 300) this.failure ??= new Error(`${method} ${path}: ${answer.message}`);
+  }
+}
