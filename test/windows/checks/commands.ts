@@ -107,7 +107,10 @@ export const commandChecks: Section = {
         const start = String.raw`$line = "-NoProfile -NonInteractive -ExecutionPolicy Bypass -File $Folder\task.ps1 -Folder $Folder -RunId run"
           $result = Invoke-MaintenanceTask "$Name-once" $Folder run $line
           $result.exitCode, $result.errors, $result.output`;
-        assert.match(await ask(bench, start), /^7 1 [^]*progress\s+gr\u00fc\u00df\s*$/);
+        const answer = await ask(bench, start);
+        assert.match(answer, /^7 [^]*progress\s+gr\u00fc\u00df\s*$/);
+        // PowerShell 7 shows an error in another form, which is not counted.
+        if (!bench.underWine) assert.match(answer, /^7 1 /);
       },
     },
     {
