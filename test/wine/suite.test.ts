@@ -17,8 +17,8 @@ test('the suite for real hosts passes under Wine, and names what Wine cannot ans
       "5.1 writes a command's empty output as {} in JSON",
       'Get-NetTCPConnection names the process of a listener',
       "a program's redirected stderr ends a script that stops at errors",
-      'a junction reads as a link, and removing it spares its target',
       'a program that only appends goes on at the start of an emptied file',
+      'a junction reads as a link, and removing it spares its target',
       'a killed service stops with 1067',
       'recovery starts a killed service again',
     ]);
