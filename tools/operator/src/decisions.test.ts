@@ -1,5 +1,6 @@
 import { describe, expect, jest, test } from '@jest/globals';
 import { reasonToHold } from './holds.js';
+import { fateOf } from './host/fate.js';
 import { operatorManifests } from './manifests/index.js';
 import { ownerAmong } from './members.js';
 import { planMirror } from './mirror.js';
@@ -100,6 +101,32 @@ test.each([
   const holds = [['a', { input: 'new', generation: heldGeneration, message: 'It broke.' }]];
   const reason = reasonToHold(holds, { metadata: { name, generation }, status: { observedInput } }, input);
   expect(reason !== undefined).toBe(isHeld);
+});
+
+const seen = { hostKey: 'key', nodeName: 'n', conditions: [{}] };
+const other = (status, target = 'other') => ({ metadata: {}, spec: { target }, status });
+const how = (key, value) => ({ annotations: { [`winnode.io/${key}`]: value } });
+
+test.each([
+  ['a deleted host is reset', {}, seen, [other({ ...seen, nodeName: 'clone' })], 'reset'],
+  ['unless it was never logged in to', {}, {}, [], 'leave'],
+  ['or is orphaned', how('on-delete', 'orphan'), seen, [], 'leave'],
+  ['or is paused', how('paused', 'true'), seen, [], 'paused'],
+  ["or is a Machine's", { labels: { 'winnode.io/source': 'machine' } }, seen, [], 'leave'],
+  ['or another user goes on with it', {}, seen, [other(undefined, 'you@VM:22')], 'leave'],
+  ['or it is listed under another address', {}, seen, [other(seen)], 'leave'],
+  ['which a new entry may turn out to be', {}, seen, [other(undefined)], 'unclear'],
+  ['a lost one is forced', how('on-delete', 'force'), seen, [], 'force'],
+  [
+    "but not over its rebuild's Node",
+    how('on-delete', 'force'),
+    seen,
+    [other({ ...seen, hostKey: 'new' })],
+    'leave',
+  ],
+])('%s', (_, metadata, status, others, fate) => {
+  const host = { metadata: { ...metadata, deletionTimestamp: 'now' }, spec: { target: 'me@vm' }, status };
+  expect(fateOf(host, [host, ...others])).toBe(fate);
 });
 
 test('replicas get like shares, and one that leaves moves only its own', () => {

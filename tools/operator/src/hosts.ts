@@ -55,7 +55,7 @@ export class Hosts extends Store<WindowsHost> {
   }
 
   /** The others at its address that are not being deleted. */
-  othersAt(host: WindowsHost): WindowsHost[] {
+  private othersAt(host: WindowsHost): WindowsHost[] {
     return [...this.sharing(host)]
       .flatMap((name) => (name === host.metadata.name ? [] : (this.items.get(name) ?? [])))
       .filter(({ metadata }) => !metadata.deletionTimestamp);

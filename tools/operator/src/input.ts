@@ -31,6 +31,8 @@ export interface Input {
   config: ConfigOptions & { ssh: ConnectOptions };
   /** The config's `hosts` as written. Undefined if it has no such list. */
   listed: unknown[] | undefined;
+  /** Where the config is: in the cluster, or in a file. */
+  source: 'config' | 'file';
   baseDir: string;
   fleet: Fleet;
   reading: FleetReading;
@@ -149,6 +151,7 @@ export class Inputs {
     this.current = {
       config,
       listed,
+      source: configPath === undefined ? 'config' : 'file',
       baseDir,
       fleet,
       reading,

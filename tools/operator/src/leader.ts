@@ -80,7 +80,10 @@ export class Leader {
       const { runsWmco } = input.reading;
       const readsInstances = instances.synced && !(runsWmco && namespace === wmcoNamespace);
       const listings = {
-        config: fromConfig(isValid ? input.listed : undefined),
+        // A trial run with a file of its own must not remove the hosts of the cluster's config, nor the other way round.
+        config: fromConfig(undefined),
+        file: fromConfig(undefined),
+        [input.source]: fromConfig(input.listed, isValid),
         instances: fromInstances(readsInstances ? instances.items.get(names.instances) : undefined),
         machine: fromMachines(
           machines.synced ? [...machines.items.values()] : undefined,
@@ -125,6 +128,7 @@ export class Leader {
     const { cluster, logger, signal } = context;
     const trigger = new Trigger();
     const pending = new Store<boolean>();
+    let told: string[] = [];
     await Promise.all([
       pending.follow<KubeCsr>(context, {
         path: '/apis/certificates.k8s.io/v1/certificatesigningrequests',
@@ -135,8 +139,11 @@ export class Leader {
       trigger.run(context, { what: 'approve renewals', everyMs: this.everyMs, settleMs: 500 }, async () => {
         if (![...pending.items.values()].includes(true)) return;
         const { decisions } = await approveRenewals(cluster, { signal });
-        for (const { node } of decisions.filter(({ approved }) => approved))
-          logger.info(`Approved the renewal of a certificate of ${node}.`);
+        for (const { request, node, approved, reason } of decisions) {
+          if (approved) logger.info(`Approved the renewal of a certificate of ${node}.`);
+          else if (!told.includes(request)) logger.info(`Left the request ${request} pending: ${reason}.`);
+        }
+        told = decisions.map(({ request }) => request);
       }),
     ]);
   }

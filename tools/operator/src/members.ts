@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { apiPath, withLease, type KubeLease } from '@winnode/cluster';
-import { messageOf, sha256, sleep } from '@winnode/core';
+import { coreError, messageOf, sha256, sleep } from '@winnode/core';
 import type { Context } from './context.js';
 import { names } from './resource.js';
 import { Store } from './store.js';
@@ -71,7 +71,7 @@ export class Members {
   /** Runs `work` whenever this replica holds the Lease, until the operator stops. */
   async hold(name: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
     const { cluster, namespace, logger, signal } = this.context;
-    const failure = (what: unknown): Error => new Error(`The Lease ${name} ${String(what)}.`);
+    const failure = (what: unknown): Error => coreError('LEASE_LOST', `It ${String(what)}.`);
     const options = {
       namespace,
       name,

@@ -6,6 +6,7 @@ import { summarizeNode } from '@winnode/node';
 import pLimit from 'p-limit';
 import type { Context, OperatorLogger } from './context.js';
 import { Holds } from './holds.js';
+import { fateOf } from './host/fate.js';
 import type { Outcome, Shared } from './host/shared.js';
 import { Visit } from './host/visit.js';
 import { Hosts } from './hosts.js';
@@ -38,7 +39,7 @@ function digestOf(node: KubeNode): string {
 
 class Operator {
   private readonly hosts = new Hosts();
-  private readonly visits = new Map<Visit, AbortController>();
+  private readonly visits = new Map<string, { visit: Visit; own: AbortController }>();
   private readonly inputs: Inputs;
   private readonly members: Members;
   private readonly leader: Leader;
@@ -67,7 +68,8 @@ class Operator {
       hostNamed: (name) => hosts.items.get(name),
       fingerprint: () => this.inputs.current?.fingerprint,
       twinOf: (host) => hosts.olderTwinOf(host),
-      hasSuccessor: (host) => hosts.othersAt(host).length > 0,
+      fateOf: (name) =>
+        hosts.items.has(name) ? fateOf(hosts.items.get(name)!, hosts.items.values()) : 'leave',
       onChanged: (action, elapsedMs) => this.metrics.changes.observe({ action }, elapsedMs / 1000),
     };
     this.metrics = new Metrics({
@@ -86,6 +88,7 @@ class Operator {
     const { context, hosts, members, leader, schedule } = this;
     const onWish = (name: string): void => {
       if (this.isReady) schedule.wake(name);
+      this.dropIfQueued(name);
       leader.sources.fire();
     };
     const nodes = new Store<string>();
@@ -99,8 +102,12 @@ class Operator {
         path: '/api/v1/nodes',
         labelSelector: 'kubernetes.io/os=windows',
         keep: digestOf,
-        onChange: (name, now, before) =>
-          nodes.synced && now !== before && schedule.nudge(hosts.ofNode(name) ?? ''),
+        onChange: (name, now, before) => {
+          const host = hosts.ofNode(name);
+          if (host === undefined || !nodes.synced || now === before) return;
+          schedule.nudge(host);
+          this.dropIfQueued(host);
+        },
       }),
     ]);
   }
@@ -109,9 +116,15 @@ class Operator {
   async finishVisits(): Promise<void> {
     const stopped = this.schedule.stop();
     for (; this.visits.size > 0; await sleep(100))
-      for (const [visit, own] of this.visits)
+      for (const { visit, own } of this.visits.values())
         if (!visit.isCritical) own.abort(coreError('CANCELLED', 'The operator stops.'));
     await stopped;
+  }
+
+  /** A turn in a rollout may be hours away, and news of the host must not wait for it. */
+  private dropIfQueued(name: string): void {
+    const { visit, own } = this.visits.get(name) ?? {};
+    if (visit?.isQueued) own?.abort();
   }
 
   private onInput(input: Input, before: Input | undefined): void {
@@ -142,9 +155,9 @@ class Operator {
       signal: own.signal,
     };
     const visit = new Visit(context, this.shared, input, host);
-    this.visits.set(visit, own);
+    this.visits.set(name, { visit, own });
     return visit.run().then((result) => {
-      this.visits.delete(visit);
+      this.visits.delete(name);
       this.metrics.visits.inc({ result });
       return result;
     });

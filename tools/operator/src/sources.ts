@@ -3,7 +3,7 @@ import { isMapping, messageOf, sha256 } from '@winnode/core';
 import { hostsFromInstances } from '@winnode/fleet';
 import { addressOf, type WindowsHost } from './resource.js';
 
-export type SourceName = 'config' | 'instances' | 'machine';
+export type SourceName = 'config' | 'file' | 'instances' | 'machine';
 
 /** What one source asks for. */
 export interface Listing {
@@ -34,10 +34,14 @@ function nameFor(target: string): string {
 }
 
 /** A config with no `hosts` may be half written, so only `hosts: []` removes the last one. */
-export function fromConfig(listed: readonly unknown[] | undefined): Listing {
+export function fromConfig(listed: readonly unknown[] | undefined, isCurrent = true): Listing {
   if (!listed) return unknown();
   const specs = listed.map((entry) => (isMapping(entry) ? entry : { target: entry }) as WindowsHost['spec']);
-  return { hosts: new Map(specs.map((spec) => [nameFor(spec.target), spec])), isWhole: true, problems: [] };
+  return {
+    hosts: new Map(specs.map((spec) => [nameFor(spec.target), spec])),
+    isWhole: isCurrent,
+    problems: [],
+  };
 }
 
 export function fromInstances(data: Readonly<Record<string, string>> | undefined): Listing {

@@ -2,7 +2,7 @@
 import { X509Certificate } from 'node:crypto';
 import { sha256 } from '@winnode/core';
 import { createAuthority } from '../../../../test/lab/cluster/pki.js';
-import { stillToDo, testPlan, wantedNode } from '../../../../test/support/wanted-node.js';
+import { stillToDo, testPlan } from '../../../../test/support/wanted-node.js';
 import { features } from './features.js';
 import { images } from './images.js';
 import { trust } from './trust.js';

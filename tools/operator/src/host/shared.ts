@@ -2,6 +2,7 @@ import type { BootstrapOptions, OpenFleetOptions } from '@winnode/fleet';
 import type { LimitFunction } from 'p-limit';
 import type { Holds } from '../holds.js';
 import type { WindowsHost } from '../resource.js';
+import type { Fate } from './fate.js';
 
 /** After `change-failed`, the Node's own changes must not cut the backoff short. */
 export type Outcome = 'done' | 'failed' | 'change-failed';
@@ -18,7 +19,7 @@ export interface Shared {
   fingerprint(): string | undefined;
   /** An older WindowsHost with the same address. */
   twinOf(host: WindowsHost): string | undefined;
-  /** Another WindowsHost has its address, and stays. */
-  hasSuccessor(host: WindowsHost): boolean;
+  /** Of a WindowsHost that is being deleted, as things are now. */
+  fateOf(name: string): Fate;
   onChanged(action: string, elapsedMs: number): void;
 }

@@ -1,19 +1,21 @@
 // One visit to one host: look, and then change, hold back or reset it.
-import { coreError, isWinnodeError, toWinnodeError, type Host } from '@winnode/core';
+import {
+  coreError,
+  isWinnodeError,
+  raceAbort,
+  throwIfAborted,
+  toWinnodeError,
+  type Host,
+} from '@winnode/core';
 import type { Change, HostEntry, HostResult, StatusOutcome } from '@winnode/fleet';
 import { startServices } from '@winnode/service';
 import type { Context } from '../context.js';
 import { operatorError } from '../errors.js';
 import { isFaultOfChange } from '../holds.js';
 import type { Input } from '../input.js';
-import {
-  isPaused,
-  onDeleteAnnotation,
-  pausedAnnotation,
-  sourceLabel,
-  type WindowsHost,
-} from '../resource.js';
+import { isPaused, onDeleteAnnotation, pausedAnnotation, type WindowsHost } from '../resource.js';
 import { entryOf } from './entry.js';
+import type { Fate } from './fate.js';
 import { Report, type Verdict } from './report.js';
 import type { Outcome, Shared } from './shared.js';
 
@@ -23,6 +25,9 @@ const paused: Verdict = {
   reason: 'Paused',
   message: `The annotation ${pausedAnnotation} keeps the host as it is.`,
 };
+
+const outdated = 'The host or its input changed while it waited for its turn.';
+const waits = { hint: 'The operator looks again in a moment.' };
 
 /** HOST_KEY_CHANGED is HostKeyChanged, as Kubernetes spells reasons. */
 const asReason = (code: string): string =>
@@ -38,6 +43,8 @@ function only<Result extends { error?: Error }>({ hosts }: { hosts: Result[] }):
 export class Visit {
   /** A node is out of service, so a replica that stops lets this finish. */
   isCritical: boolean = false;
+  /** It only waits for its turn, so it may be dropped for a fresh look. */
+  isQueued: boolean = false;
   private readonly report: Report;
   private hasChanged = false;
 
@@ -138,7 +145,10 @@ export class Visit {
   private async change(changes: readonly Change[]): Promise<void> {
     const { report, shared, input } = this;
     const isJoin = report.host.status?.state === 'NotJoined';
-    const takesSlot = !isJoin && changes.some(({ interrupts, disrupts }) => interrupts || disrupts);
+    // A node that is broken does not wait behind a rollout. It still takes a slot, if its change needs one.
+    const isBroken = changes.some(({ fault }) => fault);
+    const takesSlot =
+      !isJoin && !isBroken && changes.some(({ interrupts, disrupts }) => interrupts || disrupts);
     const message = isJoin
       ? 'Joining the host.'
       : changes.map(({ text }) => text.replace(/\.$/, '')).join('; ');
@@ -148,7 +158,7 @@ export class Visit {
       action = 'none',
       summary,
       elapsedMs,
-    } = await shared.pools[takesSlot ? 'roll' : 'change'](async () => {
+    } = await this.inPool(takesSlot ? 'roll' : 'change', async () => {
       await this.refuseIfHeld();
       return only(
         await input.reading.apply({ ...(await this.call()), guard: (work, node) => this.guard(work, node) }),
@@ -170,9 +180,9 @@ export class Visit {
       now.metadata.generation !== generation ||
       shared.fingerprint() !== input.fingerprint;
     const reason = isOutdated
-      ? 'The host or its input changed while it waited for its turn.'
+      ? outdated
       : await shared.holds.freshReason(report.host, input.fingerprint, context.signal);
-    if (reason) throw operatorError('CHANGE_HELD', reason);
+    if (reason) throw operatorError('CHANGE_HELD', reason, isOutdated ? waits : {});
   }
 
   /** It runs within the node's slot, so the next node finds the hold already there. */
@@ -211,51 +221,64 @@ export class Visit {
 
   /** Gives nothing once the WindowsHost is gone. */
   private async remove(): Promise<Verdict | undefined> {
-    const { report, shared, input } = this;
-    const { metadata, status } = report.host;
-    const how = metadata.annotations?.[onDeleteAnnotation];
-    const isToBeLeft =
-      how === 'orphan' ||
-      // The Machine API drains the Node and destroys the machine, whose address may soon be another's.
-      metadata.labels?.[sourceLabel] === 'machine' ||
-      // It was never logged in to, or another WindowsHost goes on with it.
-      status?.hostKey === undefined ||
-      shared.hasSuccessor(report.host);
-    if (!isToBeLeft) {
-      if (isPaused(report.host)) return paused;
-      const force = how === 'force';
-      const {
-        hosts: [entry],
-        ...options
-      } = await this.call();
-      const hosts = [{ ...entry, nodeName: entry.nodeName ?? status.nodeName }];
-      try {
-        if (!force)
-          await this.look().catch((error: unknown) => {
-            if (isWinnodeError(error, 'HOST_UNREACHED')) throw error;
-          });
-        this.hasChanged = true;
-        const guard = (work: () => Promise<void>): Promise<void> => ((this.isCritical = true), work());
-        const { summary, elapsedMs } = await shared.pools.roll(async () =>
-          only(
-            await input.fleet.remove({
-              ...input.config,
-              drain: shared.drain,
-              ...options,
-              hosts,
-              force,
-              guard,
-            }),
-          ),
-        );
-        shared.onChanged('reset', elapsedMs);
-        await report.event({ ok: true, reason: 'Reset', message: summary });
-      } catch (error) {
+    const fate = this.shared.fateOf(this.report.host.metadata.name);
+    if (fate === 'paused') return paused;
+    if (fate === 'unclear')
+      throw operatorError('CHANGE_HELD', 'A new WindowsHost may be the same machine.', waits);
+    if (fate !== 'leave') {
+      await this.reset(fate).catch((error: unknown) => {
         const wayOut = `If the host is gone for good, set the annotation ${onDeleteAnnotation} to force or orphan.`;
         if (!isWinnodeError(error, 'MANAGED_BY_WMCO')) throw toWinnodeError(error).withHint(wayOut);
-      }
+      });
     }
-    await report.setFinalizer(false);
+    await this.report.setFinalizer(false);
     return undefined;
+  }
+
+  private async reset(fate: Fate): Promise<void> {
+    const { report, shared, input } = this;
+    const { metadata, status } = report.host;
+    const {
+      hosts: [entry],
+      ...options
+    } = await this.call();
+    const hosts = [{ ...entry, nodeName: entry.nodeName ?? status?.nodeName }];
+    // A dead host must not keep the others from their turn.
+    const found = fate === 'reset' ? await this.status() : undefined;
+    if (found?.state === 'Unreachable')
+      throw found.error ?? operatorError('HOST_UNREACHED', found.reasons?.join(' ') ?? '');
+    this.hasChanged = true;
+    // After a removal by mistake, a person may have saved the host while it waited.
+    const confirm = (): void => {
+      if (shared.fateOf(metadata.name) !== fate) throw operatorError('CHANGE_HELD', outdated, waits);
+    };
+    const guard = (work: () => Promise<void>): Promise<void> => {
+      confirm();
+      this.isCritical = true;
+      return work();
+    };
+    const { summary, elapsedMs } = await this.inPool('roll', async () => {
+      confirm();
+      const force = fate === 'force';
+      return only(
+        await input.fleet.remove({ ...input.config, drain: shared.drain, ...options, hosts, force, guard }),
+      );
+    });
+    shared.onChanged('reset', elapsedMs);
+    await report.event({ ok: true, reason: 'Reset', message: summary });
+  }
+
+  private inPool<Result>(pool: 'roll' | 'change', work: () => Promise<Result>): Promise<Result> {
+    const { signal } = this.context;
+    this.isQueued = true;
+    const started = this.shared.pools[pool](() => {
+      this.isQueued = false;
+      throwIfAborted(signal);
+      return work();
+    });
+    // Once the work has begun it follows the signal itself, and its clean-up must be waited for.
+    return raceAbort(started, signal).catch((error: unknown) =>
+      this.isQueued ? Promise.reject(toWinnodeError(error)) : started,
+    );
   }
 }
