@@ -21,6 +21,11 @@ function examine(daemonSets, objects = {}, action = examineNetwork) {
   const server = 'https://192.0.2.1';
   return action({ server, get: async (path) => all[path], list: async (path) => all[path] ?? [] });
 }
+const setUpQuickly = (cluster) =>
+  setUpNetwork(
+    { ...cluster, create: async (path) => ({ status: { allowed: path.endsWith('accessreviews') } }) },
+    { readyTimeoutMs: 1 },
+  );
 const editOf = ({ edits }, kind) => edits.find(({ object }) => object.kind === kind);
 
 test.each([
@@ -204,7 +209,7 @@ describe('Flannel', () => {
   });
 
   test('is not disturbed while one of its pods is down, which would stall the restart', async () => {
-    const setUp = flannel({ Backend: { Type: 'vxlan' } }, { status: { numberAvailable: 0 } }, setUpNetwork);
+    const setUp = flannel({ Backend: { Type: 'vxlan' } }, { status: { numberAvailable: 0 } }, setUpQuickly);
     await expect(setUp).rejects.toThrow(/^Nothing was changed.*unavailable/);
   });
 

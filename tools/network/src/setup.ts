@@ -30,6 +30,7 @@ export interface NetworkSetupResult extends NetworkStatus {
 }
 
 const restoreWithinMs = 2 * 60_000;
+const healthWithinMs = 2 * 60_000;
 
 async function requireRights(cluster: Cluster, edits: readonly Edit[], signal?: AbortSignal): Promise<void> {
   const missing = await checkAccess(cluster, edits.flatMap(rightsFor), { signal });
@@ -71,6 +72,19 @@ function notTakenUp({ waiting, obstacles = [], edits = [] }: Finding): Finding['
   return waiting ?? asProblem((obstacles[0] ?? edits[0]?.amendments[0])?.problem);
 }
 
+async function awaitHealth(cluster: Cluster, options: NetworkSetupOptions): Promise<void> {
+  const readyTimeoutMs = Math.min(options.readyTimeoutMs ?? Infinity, healthWithinMs);
+  let last: string | undefined;
+  await awaitPlugin(cluster, { ...options, readyTimeoutMs }, ({ unhealthy }) =>
+    asProblem((last = unhealthy)),
+  ).catch((error: unknown) => {
+    if (!isWinnodeError(error, 'NETWORK_REFUSED')) throw error;
+    throw networkError('NETWORK_UNSUPPORTED', `Nothing was changed. ${last}`, {
+      hint: 'A change that disturbs Linux pods needs a healthy network. Mend or remove the nodes that are down.',
+    });
+  });
+}
+
 function wayBack({ object, restore }: Edit): string {
   return restore
     ? `patch the ${describeObject(object)} with ${JSON.stringify(restore)}`
@@ -97,8 +111,7 @@ async function restoreAfter(
   const notes = begun.flatMap(({ amendments }) =>
     amendments.flatMap(({ afterRestore }) => afterRestore ?? []),
   );
-  const patience = { ...options, readyTimeoutMs: restoreWithinMs };
-  await awaitPlugin(cluster, patience, ({ unhealthy }) => asProblem(unhealthy)).catch(() =>
+  await awaitHealth(cluster, options).catch(() =>
     notes.push('The plugin is not healthy yet. Check its pods.'),
   );
   error.message += `\n${[...(left.length > 0 ? left : ['The old values are back.']), ...notes].join('\n')}`;
@@ -115,16 +128,13 @@ export async function setUpNetwork(
   const { status, edits, recordEdits, unhealthy } = planned;
   if (!status.canSetUp)
     throw networkError('NETWORK_UNSUPPORTED', status.problems.join('\n'), { hint: status.fix });
-  if (unhealthy && !options.dryRun && status.changes.some(({ disturbsLinux }) => disturbsLinux)) {
-    throw networkError('NETWORK_UNSUPPORTED', `Nothing was changed. ${unhealthy}`, {
-      hint: 'A change that disturbs Linux pods needs a healthy network. Wait for it, or mend or remove the nodes that are down.',
-    });
-  }
   const changed = status.changes.length > 0;
   await requireRights(cluster, [...edits, ...recordEdits], signal);
   await options.confirm?.(status);
   if (options.dryRun || (!changed && status.ready)) return { ...status, changed };
 
+  const disturbs = status.changes.some(({ disturbsLinux }) => disturbsLinux);
+  if (disturbs && unhealthy) await awaitHealth(cluster, options);
   // A person may have taken minutes to answer, and a patch must not undo what somebody did meanwhile.
   if (!isDeepStrictEqual((await examineNetwork(cluster, signal)).edits, edits)) {
     const message =
@@ -148,7 +158,7 @@ export async function setUpNetwork(
       await awaitPlugin(
         cluster,
         options,
-        (found) => notTakenUp(found) ?? asProblem(unhealthy ? undefined : found.unhealthy),
+        (found) => notTakenUp(found) ?? asProblem(unhealthy && !disturbs ? undefined : found.unhealthy),
       );
       await write(recordEdits);
     } catch (error) {
