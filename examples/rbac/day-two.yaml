@@ -76,3 +76,23 @@ metadata:
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: winnode-day-two }
 subjects:
   - { apiGroup: rbac.authorization.k8s.io, kind: Group, name: winnode }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: winnode-day-two
+  namespace: kube-node-lease
+rules:
+  # A Node's own Lease shows whether its kubelet runs, for --replace and for kubelets 1.32.0 to 1.32.2.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: winnode-day-two
+  namespace: kube-node-lease
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: winnode-day-two }
+subjects:
+  - { apiGroup: rbac.authorization.k8s.io, kind: Group, name: winnode }

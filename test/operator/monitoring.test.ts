@@ -67,8 +67,8 @@ test('`monitoring: true` adds the exporter to a live node, and the operator keep
   const [host] = hosts;
   host.features.set('Containers', 'Installed');
   // As two earlier downloads would have left the cache. The mirror has nothing.
-  const cached = join(lab.dir, '.cache/winnode/payloads/v1.34.3-containerd-1.7.30');
-  const version = { containerdVersion: '1.7.30' };
+  const cached = join(lab.dir, '.cache/winnode/payloads/v1.34.3-containerd-1.7.34');
+  const version = { containerdVersion: '1.7.34' };
   await makePayload(cached, { ...version, profile: 'kubeadm' });
   await makePayload(`${cached}-windows_exporter`, {
     ...version,

@@ -35,7 +35,8 @@ export const errorCatalog = {
   },
   UPGRADE_NOT_ASKED: {
     exitCode: ExitCode.failed,
-    cause: "With no payload named, bootstrap would change a working node's kubelet to the cluster's version.",
+    cause:
+      "With no payload named, bootstrap would change the version of a working node's kubelet or containerd.",
     fix: 'Run winnode upgrade. To repair the node as it is, pass its version with --kubernetes-version.',
   },
   DOWNGRADE_NOT_ALLOWED: {

@@ -1,11 +1,11 @@
 // What a call needs before it can say what a node should be.
 import type { Cluster, Right } from '@winnode/cluster';
 import { readPublicKeys } from '@winnode/connect';
-import { coreError, networkOptionsOf, sha256, withDeadline } from '@winnode/core';
+import { networkOptionsOf, sha256, withDeadline } from '@winnode/core';
 import { resolveIgnition } from '@winnode/ignition';
 import { setUpNetwork } from '@winnode/network';
 import { nodeRights } from '@winnode/node';
-import { fetchPayload, openPayload, type Payload } from '@winnode/payload';
+import { openPayload } from '@winnode/payload';
 import {
   checkSkipNames,
   inspectClusterForPreflight,
@@ -13,17 +13,12 @@ import {
   preflightError,
   runChecks,
 } from '@winnode/preflight';
-import {
-  checkPayload,
-  discoverCluster,
-  loadSettings,
-  payloadPartsFor,
-  type ClusterInfo,
-} from '@winnode/render';
+import { checkPayload, discoverCluster, loadSettings, type ClusterInfo } from '@winnode/render';
 import { layout } from '../survey/layout.js';
 import { flatten } from '../engine/step.js';
 import { join } from '../lists.js';
 import type { NodeOptions } from '../options.js';
+import { fetchForCluster } from './default-payload.js';
 import type { LocalInput, NodeSession, Session } from './io.js';
 
 export interface Needs {
@@ -32,33 +27,6 @@ export interface Needs {
   joins?: boolean;
   rights?: readonly Right[];
   setsUpNetwork?: boolean;
-}
-
-async function fetchForCluster(options: NodeOptions, cluster: Cluster, info: ClusterInfo): Promise<Payload> {
-  if (info.profile === 'openshift') {
-    throw coreError('USAGE', 'OpenShift needs --payload, as its hybrid overlay has no public download.', {
-      hint: "Extract the payload folder of your release's WMCO image, as docs/openshift.md shows.",
-    });
-  }
-  const { mirror, cacheDir, logger, onProgress, signal } = options;
-  const kubernetesVersion =
-    options.kubernetesVersion ??
-    (await cluster.get<{ gitVersion: string }>('/version', { signal }))?.gitVersion ??
-    '';
-  const { dir } = await fetchPayload({
-    kubernetesVersion,
-    parts: [
-      ...payloadPartsFor(info.network),
-      ...(options.settings?.monitoring ? (['windows_exporter'] as const) : []),
-    ],
-    mirror,
-    cacheDir,
-    logger,
-    onProgress,
-    signal,
-    ...networkOptionsOf(options),
-  });
-  return openPayload(dir, options);
 }
 
 async function discover(options: NodeOptions, cluster: Cluster): Promise<ClusterInfo> {
@@ -132,7 +100,8 @@ export async function openNodeSession(
   const withPayload = async (network = info.network): Promise<NodeSession> => {
     const known = { ...info, network };
     const payload =
-      input.payload ?? (needs.payload ? await fetchForCluster(options, cluster, known) : undefined);
+      input.payload ??
+      (needs.payload ? await fetchForCluster(options, cluster, known, { upgrades: !joins }) : undefined);
     if (payload) checkPayload(payload, info.profile, network);
     return { ...session, ...input, info: known, clusterInspection, neighbours, payload, claims: new Map() };
   };

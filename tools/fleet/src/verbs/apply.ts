@@ -21,12 +21,14 @@ type NodeJob = Job<WantedNode>;
 
 function refuseUnaskedVersions({ session: { options } }: Io, { want, changes }: NodeJob): void {
   const moves = changes.filter(({ step }) => step === 'versions');
-  const kubelet = moves.find(({ subject }) => subject === 'kubernetes');
-  // The default payload follows the control plane, which may have moved on since the node joined.
+  const unasked = moves.find(({ subject, action }) => subject === 'kubernetes' || action === 'upgrade');
+  // The default payload follows the control plane and winnode's own releases, which may have moved on since the join.
   const isAsked = (options.payload ?? options.kubernetesVersion) !== undefined;
-  const isBegun = want.state.record?.payload.components.kubernetes === want.components.kubernetes;
-  if (kubelet && isLive(want) && !isAsked && !isBegun) {
-    throw fleetError('UPGRADE_NOT_ASKED', `The cluster's version would ${kubelet.text}.`);
+  const isBegun = (['kubernetes', 'containerd'] as const).every(
+    (name) => want.state.record?.payload.components[name] === want.components[name],
+  );
+  if (unasked && isLive(want) && !isAsked && !isBegun) {
+    throw fleetError('UPGRADE_NOT_ASKED', `The default payload would ${unasked.text}.`);
   }
   const downgrades = moves.filter(({ action }) => action === 'downgrade').map(({ text }) => text);
   if (downgrades.length > 0 && !options.allowDowngrade) {

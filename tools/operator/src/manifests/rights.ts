@@ -57,6 +57,8 @@ const everywhere: Rule[] = [
     resourceNames: ['winnode-rollout'],
     verbs: ['get', 'update'],
   },
+  // A Node's own Lease shows that its kubelet is back, where that posts no status.
+  { namespace: 'kube-node-lease', apiGroup: coordination, resources: ['leases'], verbs: ['get'] },
   // The Events of Nodes, and the pod of `verify`.
   { namespace: 'default', resources: ['events'], verbs: ['create'] },
   { namespace: 'default', resources: ['pods'], verbs: ['create', 'get', 'delete'] },

@@ -13,7 +13,7 @@ import { lockPayload, openPayload } from '../index.js';
 import { fetchPayload } from './fetch.js';
 
 const kubelet = '/release/v1.34.3/bin/windows/amd64/kubelet.exe';
-const containerd = '/containerd/containerd/releases/download/v1.7.30/containerd-1.7.30-windows-amd64.tar.gz';
+const containerd = '/containerd/containerd/releases/download/v1.7.34/containerd-1.7.34-windows-amd64.tar.gz';
 const exporter = '/prometheus-community/windows_exporter/releases/download/v0.31.3';
 const cni = '/containernetworking/plugins/releases/download/v1.8.0/cni-plugins-windows-amd64-v1.8.0.tgz';
 const runtimeFiles = ['containerd-shim-runhcs-v1.exe', 'containerd.exe', 'ctr.exe'];
@@ -155,7 +155,7 @@ test('a damaged file is fetched again', async () => {
 });
 
 test("runs that share the cache take turns, and a dead run's hold is no obstacle", async () => {
-  const cached = join(root, 'payloads', 'v1.34.3-containerd-1.7.30');
+  const cached = join(root, 'payloads', 'v1.34.3-containerd-1.7.34');
   const [first, second] = await Promise.all([1, 2].map(() => fetch({ dir: undefined, cacheDir: root })));
   expect([first.dir, second.dir, first.changed === second.changed]).toEqual([cached, cached, false]);
   expect(await listing(cached)).toEqual(requiredFiles);
@@ -281,7 +281,7 @@ test("the command fetches the cluster's version, with a proxy as the only way", 
     const args = ['fetch', dir, '--kubeconfig', kubeconfig, '--mirror', secure.url, '--extra-ca', ca];
     expect(await runBin('payload', args, { env: { HTTPS_PROXY: proxy.url } })).toMatchObject({
       code: 0,
-      stdout: `Fetched 3 downloads into ${dir}: Kubernetes v1.34.3, containerd 1.7.30.\n`,
+      stdout: `Fetched 3 downloads into ${dir}: Kubernetes v1.34.3, containerd 1.7.34.\n`,
       stderr: expect.stringContaining('payload: kubelet.exe: done in'),
     });
   } finally {

@@ -29,7 +29,7 @@ const minorOf = (kubernetes: string): number => Number(kubernetes.split('.')[1])
 
 /** A release of the long-term line that containerd lists for this Kubernetes. */
 export function defaultContainerdVersion(kubernetes: string): string {
-  return minorOf(kubernetes) <= 35 ? '1.7.30' : '2.3.6';
+  return minorOf(kubernetes) <= 35 ? '1.7.34' : '2.3.6';
 }
 
 /** Drops what a distribution adds, as in v1.33.4+k3s1 or v1.33.4-eks-1a2b, since upstream has no such release. */
