@@ -17,5 +17,5 @@ export default {
   },
   // A ceiling for hangs, not a speed check. Most of a lab test is waiting, so workers outnumber cores.
   testTimeout: 300_000,
-  maxWorkers: 4,
+  maxWorkers: 6,
 };
