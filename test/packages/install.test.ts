@@ -35,6 +35,9 @@ beforeAll(async () => {
   // Before any set-up.
   rootTarball = join(repository, await run(repository, 'npm', 'pack', '--silent'));
 
+  // Those that wait for a release would give other packages new versions too.
+  for (const name of readdirSync(join(repository, '.changeset')).filter((each) => each.endsWith('.md')))
+    rmSync(join(repository, '.changeset', name));
   writeFileSync(join(repository, '.changeset', 'one.md'), "---\n'@winnode/service': patch\n---\n\nA fix.\n");
   await run(repository, 'npm', 'run', 'changeset', '--', 'version');
   await run(repository, 'npm', 'run', 'pack', '--', join(scratch, 'packed'));

@@ -42,6 +42,13 @@ export interface Input {
   login: string;
 }
 
+/** The leader runs it after each reading of the input. It writes only what differs. */
+export interface LeaderTask {
+  /** Completes "Cannot ...". */
+  what: string;
+  run(context: Context, input: Input): Promise<void>;
+}
+
 // A dead host is tried again anyway, and must not keep its place meanwhile.
 const impatient = { connectTimeoutMs: 10_000, loginWaitMs: 0 };
 const manyHosts = 5000;

@@ -2,7 +2,7 @@
 import type { KubeConfigMap, KubeCsr } from '@winnode/cluster';
 import { approveRenewals } from '@winnode/node';
 import type { Context } from './context.js';
-import type { Input, Inputs } from './input.js';
+import type { Inputs, LeaderTask } from './input.js';
 import type { Members } from './members.js';
 import { mirror, planMirror } from './mirror.js';
 import { keepMonitors } from './monitoring/task.js';
@@ -18,13 +18,6 @@ import {
 import { Store } from './store.js';
 import { Trigger } from './trigger.js';
 import { keepUserData } from './user-data.js';
-
-/** It runs after each reading of the input, and writes only what differs. */
-export interface LeaderTask {
-  /** Completes "Cannot ...". */
-  what: string;
-  run(context: Context, input: Input): Promise<void>;
-}
 
 const tasks: readonly LeaderTask[] = [
   { what: 'keep the Secret windows-user-data', run: keepUserData },

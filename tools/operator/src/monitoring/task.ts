@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { apiPath, serverSideApply } from '@winnode/cluster';
-import type { LeaderTask } from '../leader.js';
+import type { LeaderTask } from '../input.js';
 import { names } from '../resource.js';
 import { monitoringApi, monitors, type Monitor } from './objects.js';
 
