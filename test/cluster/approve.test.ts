@@ -270,6 +270,17 @@ describe('renewals', () => {
     await expect((await asNode('forged')).create('/api/v1/nodes', forged)).rejects.toThrow(/not allowed/);
   });
 
+  test('go by a record whose addresses keep their labels when another comes or goes', async () => {
+    const labels = async () => (await getNode(f.admin, 'old')).labels;
+    const before = await labels();
+    const { addresses } = identity('old');
+    await recordJoin(f.admin, { name: 'old', addresses: ['10.132.0.3', ...addresses] });
+    const added = { 'winnode.node-restriction.kubernetes.io/address-4': '10.132.0.3' };
+    expect(await labels()).toEqual({ ...before, ...added });
+    await recordJoin(f.admin, identity('old'));
+    expect(await labels()).toEqual(before);
+  });
+
   test('are approved as they come by a watch, until the record is deleted', async () => {
     const stop = new AbortController();
     const lines = [];

@@ -28,6 +28,20 @@ function withoutRecord({ labels }: NodeSummary): Record<string, null> {
   return Object.fromEntries(keys.map((key) => [key, null]));
 }
 
+/** A host gains an address once its pod network exists. The ones that it had keep their labels. */
+function addressLabels({ labels }: NodeSummary, keys: readonly string[]): Record<string, string> {
+  const kept = Object.fromEntries(
+    Object.entries(labels).filter(([label, key]) => label.startsWith(addressLabel) && keys.includes(key)),
+  );
+  const added = keys.filter((key) => !Object.values(kept).includes(key));
+  let number = 1;
+  for (const key of added) {
+    while (`${addressLabel}${number}` in kept) number++;
+    kept[`${addressLabel}${number}`] = key;
+  }
+  return kept;
+}
+
 /** Marks the Node as winnode's, with the addresses that its renewed certificates may name. */
 export async function recordJoin(
   cluster: Cluster,
@@ -37,11 +51,7 @@ export async function recordJoin(
   checkIdentity(identity);
   const node = summarizeNode(await requireNode(cluster, identity.name, options.signal));
   const keys = [...new Set(identity.addresses.map(addressKey))].filter((key) => key !== identity.name).sort();
-  const labels = {
-    ...withoutRecord(node),
-    [joinRecordLabel]: 'v1',
-    ...Object.fromEntries(keys.map((key, index) => [`${addressLabel}${index + 1}`, key])),
-  };
+  const labels = { ...withoutRecord(node), [joinRecordLabel]: 'v1', ...addressLabels(node, keys) };
   const { changed } = await updateNode(cluster, identity.name, { labels }, options);
   return { changed };
 }
