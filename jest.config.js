@@ -4,7 +4,7 @@ export default {
   // Each of these has a command of its own, such as `npm run test:safety`.
   testPathIgnorePatterns: [
     '/node_modules/',
-    '<rootDir>/test/(?:compat/lab|network|operator|packages|safety|upstream|wine)/',
+    '<rootDir>/test/(?:compat/lab|daily|network|operator|packages|safety|upstream|wine)/',
   ],
   modulePathIgnorePatterns: ['/dist/'],
   testEnvironmentOptions: { customExportConditions: ['@winnode/source', 'node', 'node-addons'] },
