@@ -21,6 +21,10 @@ export interface Flag {
   readonly required?: boolean;
   /** For help only. The library applies it, so that a config file can come in between. */
   readonly defaultText?: string;
+  /** The heading that help lists it under, such as `SSH` for "SSH flags". */
+  readonly group?: string;
+  /** What help calls its value, such as `FILE`. The default comes from the type. */
+  readonly placeholder?: string;
 }
 
 export interface Positional {
