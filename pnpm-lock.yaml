@@ -14,6 +14,9 @@ importers:
       diff:
         specifier: ^8.0.2
         version: 8.0.4
+      fastest-levenshtein:
+        specifier: ^1.0.16
+        version: 1.0.16
       node-forge:
         specifier: ^1.3.1
         version: 1.4.5
@@ -405,6 +408,9 @@ importers:
       diff:
         specifier: ^8.0.2
         version: 8.0.4
+      fastest-levenshtein:
+        specifier: ^1.0.16
+        version: 1.0.16
       p-limit:
         specifier: ^7.1.0
         version: 7.3.3
@@ -2200,6 +2206,10 @@ packages:
 
   fast-levenshtein@2.0.6:
     resolution: {integrity: sha512-DCXu6Ifhqcks7TZKY3Hxp3y6qphY5SJZmrWMDrKcERSOXWQdMhU9Ig/PYrzyw/ul9jOIyh0N4M0tbC5hodg8dw==}
+
+  fastest-levenshtein@1.0.16:
+    resolution: {integrity: sha512-eRnCtTTtGZFpQCwhJiUOuxPQWRXVKYDn0b2PeHfXL6/Zi53SLAzAHfVhVWK2AryC/WH05kGfxhFIPvTF0SXQzg==}
+    engines: {node: '>= 4.9.1'}
 
   fastq@1.20.5:
     resolution: {integrity: sha512-+dv5giXJKX0KDuv811PTv40wzmuwvan6gane0VJdtiThfHRFUzPIKp+Q9e1kT/oanUDCgj7ppIp8X2E2JWt8KQ==}
@@ -5026,6 +5036,8 @@ snapshots:
   fast-json-stable-stringify@2.1.0: {}
 
   fast-levenshtein@2.0.6: {}
+
+  fastest-levenshtein@1.0.16: {}
 
   fastq@1.20.5:
     dependencies:
