@@ -1,8 +1,11 @@
 // Usage: npm run api [-- --check]. Reports each package's public API in api/, from its built declarations.
 import { sep } from 'node:path';
 import ts from 'typescript';
+import { updateErrorCodes } from './error-codes.js';
 import { writeOrCheck } from './generated.js';
 import { packages } from './workspace.js';
+
+await updateErrorCodes();
 
 const allEntries = packages.flatMap(({ entries }) => entries);
 const program = ts.createProgram(
@@ -31,7 +34,8 @@ function print(symbol) {
     .replace(/^(?:export )?(?:declare )?/gm, '')
     .replace(/import\(["']\.[^)]*\)\./g, '')
     .replace(/^ *readonly (?:cause|fix|describe|defaultText): ["'`].*\n/gm, '')
-    .replace(/\{\n *(readonly exitCode: \d+;)\n *\}/g, '{ $1 }');
+    .replace(/\{\n *(readonly exitCode: \d+;)\n *\}/g, '{ $1 }')
+    .replace(/\{\n *(readonly exitCode: \d+;)\n *(readonly retryable: \w+;)\n *\}/g, '{ $1 $2 }');
 }
 
 /** The package's own declarations that `symbols` lead to without being among them. */

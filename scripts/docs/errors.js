@@ -16,13 +16,13 @@ export async function errorsSection() {
       Object.keys(manifest.dependencies ?? {}).some((other) => catalogs.get(other)?.[name] === description);
     const own = Object.entries(catalogs.get(manifest.name)).filter((entry) => !isTakenOver(entry));
     if (own.length === 0) continue;
-    const rows = own.map(([name, { exitCode, cause, fix }]) => {
+    const rows = own.map(([name, { exitCode, retryable, cause, fix }]) => {
       if (ownerByCode.has(name))
         throw new Error(`The error code ${name} is in both ${ownerByCode.get(name)} and ${manifest.name}.`);
       ownerByCode.set(name, manifest.name);
-      return [code(name), exitCode, prose(cause), prose(fix)];
+      return [code(name), exitCode, retryable ? 'Yes' : 'No', prose(cause), prose(fix)];
     });
-    sections.push(`### ${manifest.name}`, unpaddedTable(['Code', 'Exit', 'Cause', 'Fix'], rows));
+    sections.push(`### ${manifest.name}`, unpaddedTable(['Code', 'Exit', 'Retryable', 'Cause', 'Fix'], rows));
   }
   return sections.join('\n\n');
 }

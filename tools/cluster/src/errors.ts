@@ -13,6 +13,7 @@ export const errorCatalog = {
   },
   API_UNREACHABLE: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'The API server did not answer, or stayed unavailable.',
     fix: "Check the server's address, the network, and HTTPS_PROXY and NO_PROXY.",
   },
@@ -38,6 +39,7 @@ export const errorCatalog = {
   },
   API_CONFLICT: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'An object exists already, or something else changed it at the same moment.',
     fix: 'Run the command again.',
   },

@@ -31,7 +31,7 @@ function finalFailure(error: unknown): unknown {
   if (!isWinnodeError(error)) return error;
   if (error.code === 'TLS_UNTRUSTED') return clusterError('API_UNTRUSTED', error.message, { cause: error });
   return ['TLS_FAILED', 'HTTP_DNS_FAILED'].includes(error.code)
-    ? clusterError('API_UNREACHABLE', error.message, { cause: error })
+    ? clusterError('API_UNREACHABLE', error.message, { cause: error, retryable: false })
     : error;
 }
 

@@ -18,26 +18,31 @@ export const errorCatalog = {
   },
   DNS_FAILED: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'The host name does not resolve.',
     fix: 'Check the spelling and your DNS, or give the IP address.',
   },
   CONNECTION_REFUSED: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'Nothing listens on the SSH port.',
     fix: 'Check the port, and that sshd runs (Start-Service sshd). To wait for a machine that is starting, raise --timeout.',
   },
   CONNECT_TIMEOUT: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'The host did not answer.',
     fix: 'Check the address, that the machine is on, and that its firewall allows SSH in every network profile.',
   },
   HOST_UNREACHABLE: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'The network has no way to the host.',
     fix: 'Check the address, your routes and VPN, or go through a bastion with -J.',
   },
   HANDSHAKE_CLOSED: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'The connection was accepted and then closed before a login.',
     fix: 'sshd may be starting, over its MaxStartups, or penalising this address. Its event log, OpenSSH/Operational, says which.',
   },
@@ -132,6 +137,11 @@ export function restate(
   error: WinnodeError,
   { message = error.message, hint = error.hint } = {},
 ): WinnodeError {
-  const { code, exitCode, cause, details } = error;
-  return new WinnodeError(code, message, { exitCode, cause: message, fix: hint }, { cause, details });
+  const { code, exitCode, retryable, cause, details } = error;
+  return new WinnodeError(
+    code,
+    message,
+    { exitCode, cause: message, fix: hint },
+    { cause, retryable, details },
+  );
 }

@@ -43,36 +43,43 @@ export const errorCatalog = {
   },
   CANCELLED: {
     exitCode: ExitCode.interrupted,
+    retryable: true,
     cause: 'The run was interrupted.',
     fix: 'Run the same command again to resume: it goes on from what is on the host.',
   },
   TIMEOUT: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'A step or the whole run reached its deadline.',
     fix: 'Run the same command again to resume, with a longer --timeout if you set one.',
   },
   CONNECTION_LOST: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'The connection ended during an operation, so its outcome is unknown.',
     fix: "Look at the host's state, then run the command again.",
   },
   NO_REPLY: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'PowerShell ended without an answer, as it does while Windows shuts down.',
     fix: 'Check that `ssh HOST powershell.exe -Command hostname` works.',
   },
   HOST_UNSTABLE: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'The connection or PowerShell failed again at every attempt of one step.',
     fix: 'Check the network, and that the host is not rebooting in a loop. Then run the command again.',
   },
   HOST_BUSY: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'Another run holds the host.',
     fix: "Wait for that run or stop it. A dead run's hold ends by itself within 30 seconds.",
   },
   LEASE_LOST: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'Another run took the host over while this one was out of touch, or its lease was removed.',
     fix: 'Let the other run finish, then run the command again.',
   },
@@ -118,16 +125,19 @@ export const errorCatalog = {
   },
   HTTP_REFUSED: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: "Nothing listens on a server's or proxy's port, or a firewall rejects the connection.",
     fix: 'Check the address and port, and that the server is running.',
   },
   HTTP_TIMEOUT: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'A server or proxy did not answer in time.',
     fix: 'Check that no firewall drops the traffic, and that HTTPS_PROXY and NO_PROXY suit this network.',
   },
   HTTP_CONNECTION_FAILED: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'There is no route to a server, or the connection was cut or did not carry HTTP.',
     fix: 'Check the address, and that HTTPS_PROXY and NO_PROXY suit this network. Then run the command again.',
   },

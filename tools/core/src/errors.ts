@@ -1,4 +1,10 @@
+import type { KnownErrorCode } from './error-codes.js';
 import { redact } from './redact.js';
+
+export type { KnownErrorCode };
+
+/** Editors complete the known codes. Any string fits too, as a later release or your own catalog may add one. */
+export type ErrorCode = KnownErrorCode | (string & {});
 
 export const ExitCode = {
   done: 0,
@@ -14,6 +20,8 @@ export const ExitCode = {
 /** What one error code means. The troubleshooting page is made from these. */
 export interface ErrorDescription {
   readonly exitCode: number;
+  /** Whether the same call may succeed later, with nothing mended by a person. The default is false. */
+  readonly retryable?: boolean;
   readonly cause: string;
   /** Also the error's hint, where it has no better one. */
   readonly fix: string;
@@ -26,6 +34,8 @@ export interface ErrorContext {
   host?: string;
   step?: string;
   cause?: unknown;
+  /** For a failure that differs from most of its code, such as a 503 among 404s. */
+  retryable?: boolean;
   /** Facts for programs. They appear in JSON output, so they must hold no secret. */
   details?: Readonly<Record<string, unknown>>;
 }
@@ -33,10 +43,12 @@ export interface ErrorContext {
 // A brand survives duplicated packages and test sandboxes, which instanceof does not.
 const brand = Symbol.for('winnode.error');
 
-export class WinnodeError<Code extends string = string> extends Error {
+export class WinnodeError<Code extends ErrorCode = ErrorCode> extends Error {
   override readonly name = 'WinnodeError';
   readonly code: Code;
   readonly exitCode: number;
+  /** Whether the same call may succeed later, with nothing mended by a person. */
+  readonly retryable: boolean;
   readonly hint: string;
   readonly details: Readonly<Record<string, unknown>> | undefined;
   host: string | undefined;
@@ -47,6 +59,7 @@ export class WinnodeError<Code extends string = string> extends Error {
     Object.defineProperty(this, brand, { value: true });
     this.code = code;
     this.exitCode = description.exitCode;
+    this.retryable = context.retryable ?? description.retryable ?? false;
     this.hint = redact(context.hint ?? description.fix);
     this.details = context.details;
     this.host = context.host;
@@ -55,24 +68,24 @@ export class WinnodeError<Code extends string = string> extends Error {
 
   /** The same failure, for a caller that knows better what to do about it. */
   withHint(hint: string): WinnodeError<Code> {
-    const { code, message, exitCode, host, step, details, cause } = this;
+    const { code, message, exitCode, retryable, host, step, details, cause } = this;
     const copy = new WinnodeError(
       code,
       message,
-      { exitCode, cause: message, fix: hint },
+      { exitCode, retryable, cause: message, fix: hint },
       { host, step, details, cause },
     );
     return Object.assign(copy, { stack: this.stack });
   }
 
   toJSON(): Record<string, unknown> {
-    const { code, message, hint, host, step, details } = this;
-    return { code, message, hint, host, step, details };
+    const { code, message, hint, retryable, host, step, details } = this;
+    return { code, message, hint, retryable, host, step, details };
   }
 }
 
 /** True for a winnode error, and with codes given, only for one of those. */
-export function isWinnodeError<Code extends string = string>(
+export function isWinnodeError<Code extends ErrorCode = ErrorCode>(
   error: unknown,
   ...codes: Code[]
 ): error is WinnodeError<Code> {

@@ -43,6 +43,7 @@ export const errorCatalog = {
   },
   HOST_DID_NOT_RETURN: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'The host did not answer again after a reboot.',
     fix: "Look at the host's console: it may be installing updates, have a new address, or sshd may not have started. Then run the command again.",
   },

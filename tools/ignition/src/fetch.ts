@@ -58,6 +58,7 @@ async function get(
     throw coreError(cause.code, `${cause.message} winnode was asking for ${wanted}${where}.`, {
       cause,
       hint,
+      retryable: cause.retryable,
       details: cause.details,
     });
   }
@@ -119,7 +120,11 @@ function refusedConfig(client: HttpClient, url: URL, answers: readonly Answer[])
   return ignitionError(
     'IGNITION_FETCH_FAILED',
     `${displayUrl(url)}, asked ${client.describeRoute(url)} for an Ignition config, answered ${[...outcomes].join(', ')}.`,
-    { hint: likelyCause(status), details: { url: displayUrl(url), status } },
+    {
+      hint: likelyCause(status),
+      retryable: isPassingStatus(status),
+      details: { url: displayUrl(url), status },
+    },
   );
 }
 
@@ -137,7 +142,11 @@ export function fetchContent(
     throw ignitionError(
       'IGNITION_FETCH_FAILED',
       `${displayUrl(url)}, asked ${client.describeRoute(url)} for ${wanted}, answered ${status}.`,
-      { hint: 'Check the source that the config gives for it.', details: { url: displayUrl(url), status } },
+      {
+        hint: 'Check the source that the config gives for it.',
+        retryable: isPassingStatus(status),
+        details: { url: displayUrl(url), status },
+      },
     );
   });
 }

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import {
   coreError,
+  isPassingStatus,
   networkOptionsOf,
   parseCertificates,
   sleep,
@@ -134,6 +135,7 @@ async function fetchClusterInfo(
     'DISCOVERY_UNAVAILABLE',
     `Asked for kube-public/cluster-info, ${server} answered ${answer}.`,
     {
+      retryable: isPassingStatus(status),
       details: { status },
     },
   );

@@ -28,6 +28,7 @@ export const errorCatalog = {
   },
   TOKEN_ID_TAKEN: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: "A bootstrap token that is not winnode's for this node has the id that the node's name gives.",
     fix: 'Run the command again once that token is gone, or join with a token of your own.',
   },

@@ -25,6 +25,7 @@ export const errorCatalog = {
   },
   DRAIN_TIMEOUT: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'Pods were still on the node at the deadline, often because of a disruption budget.',
     fix: 'Make room for the pods elsewhere or relax the budget, then run the command again. The node stays cordoned.',
   },
@@ -35,11 +36,13 @@ export const errorCatalog = {
   },
   ROLLOUT_BUSY: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'Another upgrade or maintenance run holds the cluster.',
     fix: "Wait for that run or stop it. A dead run's hold ends by itself within 15 seconds.",
   },
   ROLLOUT_LEASE_LOST: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'This run was out of touch with the cluster for so long that another could take over.',
     fix: 'Check that the API server answers and let any other run finish, then run the command again.',
   },

@@ -8,6 +8,7 @@ export const errorCatalog = {
   },
   HOST_UNREACHED: {
     exitCode: ExitCode.unreachable,
+    retryable: true,
     cause: 'The operator could not log in to a host. It tries again, with growing pauses.',
     fix: "Check the host's address and sshd, and that it takes the operator's key.",
   },

@@ -13,12 +13,10 @@ export interface Hold {
   message: string;
 }
 
-// These say nothing about the change itself.
-const passingCauses = /^(?:API_|ROLLOUT_|CONNECTION_LOST$|CANCELLED$)/;
-
 export function isFaultOfChange(error: unknown): boolean {
-  if (!isWinnodeError(error, 'UPGRADE_ROLLED_BACK', 'ROLLBACK_FAILED')) return false;
-  return !passingCauses.test(String((error.details as { cause?: string } | undefined)?.cause));
+  if (!isWinnodeError(error, 'UPGRADE_ROLLED_BACK', 'ROLLBACK_FAILED') || error.retryable) return false;
+  // A missing right needs a person, but says nothing about the change either.
+  return !String(error.details?.cause).startsWith('API_');
 }
 
 function parse({ data = {} }: KubeConfigMap): [string, Hold][] {

@@ -33,6 +33,7 @@ export const errorCatalog = {
   },
   DOWNLOAD_CORRUPT: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'A download does not match its published checksum, so it was discarded.',
     fix: 'Run the command again. If it happens again, a mirror or proxy is altering the file.',
   },

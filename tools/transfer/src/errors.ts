@@ -3,6 +3,7 @@ import { errorFactory, ExitCode } from '@winnode/core';
 export const errorCatalog = {
   FILE_IN_USE: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'A file on the host stayed locked, or closed to administrators, for 10 seconds.',
     fix: 'Stop the program that holds the file, or exclude its folder from antivirus scans. Then run the command again.',
   },
@@ -23,6 +24,7 @@ export const errorCatalog = {
   },
   SOURCE_CHANGED: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'A local file changed while it was being sent.',
     fix: 'Wait for whatever writes the file, then run the command again.',
   },
@@ -38,6 +40,7 @@ export const errorCatalog = {
   },
   NOT_STAGED: {
     exitCode: ExitCode.failed,
+    retryable: true,
     cause: 'A staged file was removed or altered before it was swapped in. No file was swapped.',
     fix: 'Run the command again to stage it anew.',
   },

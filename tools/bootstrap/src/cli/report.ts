@@ -43,7 +43,7 @@ function overallError(hosts: readonly HostResult[], advice: string[]): WinnodeEr
   return new WinnodeError(
     'HOSTS_FAILED',
     countFailures(hosts),
-    { ...errorCatalog.HOSTS_FAILED, exitCode },
+    { ...errorCatalog.HOSTS_FAILED, exitCode, retryable: errors.some(({ retryable }) => retryable) },
     { hint: advice.join('\n') || undefined },
   );
 }

@@ -51,10 +51,7 @@ export function isPassingStatus(status: number): boolean {
 
 /** True for a failure of a request that another try may get past. */
 export function isPassingFailure(error: unknown): boolean {
-  if (!isWinnodeError(error)) return false;
-  if (error.code === 'PROXY_REFUSED') return isPassingStatus(Number(error.details?.status));
-  if (error.code === 'HTTP_DNS_FAILED') return error.details?.reason === 'EAI_AGAIN';
-  return ['HTTP_REFUSED', 'HTTP_TIMEOUT', 'HTTP_CONNECTION_FAILED'].includes(error.code);
+  return isWinnodeError(error) && error.retryable && /^(?:HTTP|PROXY)_/.test(error.code);
 }
 
 /** Turns whatever a socket or undici threw into an error that says which leg failed, and how. */
@@ -65,6 +62,7 @@ export function explainFailure(failure: unknown, { url, proxy }: Route): Winnode
   if (failure instanceof ProxyRefusal) {
     const { status } = failure;
     return coreError('PROXY_REFUSED', `${cannotReach}: ${failure.message}.`, {
+      retryable: isPassingStatus(status),
       details: { ...details, status },
       hint: hintForRefusal(status, url),
     });
@@ -82,6 +80,7 @@ export function explainFailure(failure: unknown, { url, proxy }: Route): Winnode
     : cannotReach;
   return coreError(code, `${subject}: ${printable(what).trim().replace(/\.$/, '')}.`, {
     cause,
+    retryable: reason === 'EAI_AGAIN' || undefined,
     details: { ...details, reason },
     hint: atProxy ? `Check the proxy's address, or add ${url.hostname} to NO_PROXY.` : hintForReason(reason),
   });

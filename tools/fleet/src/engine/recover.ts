@@ -19,6 +19,8 @@ import { putBack } from './out-of-service.js';
 import { has, type Course } from './step.js';
 
 const putBackAfterInterruptMs = 10_000;
+// A timeout or a host that stays away may be the change's own doing, and would cost a node at each try.
+const apartFromChange = /^(?:API_|ROLLOUT_|CONNECTION_LOST$|CANCELLED$)/;
 
 export function staysOut(run: HostRun, nodeName: string, because: string): void {
   run.effect = 'left-out';
@@ -130,7 +132,8 @@ export async function recoverFromChange<Want extends Found>(
   if (code === 'LEASE_LOST') return endWith(cause, 'another run took its host over');
   if (!course.revertible) return endWith(cause, 'its change failed');
 
-  const context = { cause, step, details: { cause: code } };
+  const retryable = cause.retryable && apartFromChange.test(code);
+  const context = { cause, step, retryable, details: { cause: code } };
   run.renewDeadline();
   const io = ioOf(session, run);
   try {

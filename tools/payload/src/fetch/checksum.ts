@@ -15,6 +15,7 @@ export function refusedDownload(client: HttpClient, url: URL, status: number): W
     `${displayUrl(url)}, asked ${client.describeRoute(url)}, answered ${status}.`,
     {
       hint,
+      retryable: isPassingStatus(status),
       details: { url: displayUrl(url), status },
     },
   );
