@@ -43,7 +43,7 @@ export function readFlags(
   return Object.fromEntries(
     Object.entries(flagsOf(command)).map(([key, flag]) => {
       const given = parsed[flagName(key)];
-      const variable = env[variableName(key)]?.trim();
+      const variable = flag.variable === false ? undefined : env[variableName(key)]?.trim();
       return given === undefined && variable
         ? [key, readFlag(flag, variable, variableName(key), command)]
         : [key, readFlag(flag, given, `--${flagName(key)}`, command)];

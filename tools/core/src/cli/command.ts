@@ -19,6 +19,8 @@ export interface Flag {
   readonly alias?: string;
   readonly choices?: readonly string[];
   readonly required?: boolean;
+  /** False for a flag that reads no variable, since scripts already set that one for other commands. */
+  readonly variable?: false;
   /** For help only. The library applies it, so that a config file can come in between. */
   readonly defaultText?: string;
   /** The heading that help lists it under, such as `SSH` for "SSH flags". */
