@@ -8,15 +8,18 @@ importers:
 
   .:
     dependencies:
-      '@kubernetes/client-node':
-        specifier: ~1.4.0
-        version: 1.4.0(bare-buffer@3.7.4)
       diff:
         specifier: ^8.0.2
         version: 8.0.4
+      env-paths:
+        specifier: ^4.0.0
+        version: 4.0.0
       fastest-levenshtein:
         specifier: ^1.0.16
         version: 1.0.16
+      lru-cache:
+        specifier: ^11.6.6
+        version: 11.6.6
       node-forge:
         specifier: ^1.3.1
         version: 1.4.5
@@ -29,6 +32,9 @@ importers:
       prom-client:
         specifier: ^15.1.3
         version: 15.1.3
+      semver:
+        specifier: ^7.8.6
+        version: 7.8.6
       smol-toml:
         specifier: ^1.4.2
         version: 1.9.1
@@ -44,6 +50,9 @@ importers:
       tar:
         specifier: ^7.5.24
         version: 7.5.24
+      tinyglobby:
+        specifier: ^0.2.17
+        version: 0.2.17
       undici:
         specifier: ^7.30.4
         version: 7.30.5
@@ -69,6 +78,9 @@ importers:
       '@jest/globals':
         specifier: ^30.0.0
         version: 30.5.2
+      '@kubernetes/client-node':
+        specifier: ~1.4.0
+        version: 1.4.0(bare-buffer@3.7.4)
       '@swc/core':
         specifier: ^1.13.0
         version: 1.16.31
@@ -81,6 +93,9 @@ importers:
       '@types/node-forge':
         specifier: ^1.3.14
         version: 1.3.14
+      '@types/semver':
+        specifier: ^7.7.1
+        version: 7.8.0
       '@types/ssh2':
         specifier: ^1.15.5
         version: 1.15.6
@@ -300,15 +315,16 @@ importers:
 
   tools/cluster:
     dependencies:
-      '@kubernetes/client-node':
-        specifier: ~1.4.0
-        version: 1.4.0(bare-buffer@3.7.4)
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
       yaml:
         specifier: ^2.9.1
         version: 2.9.1
+    devDependencies:
+      '@kubernetes/client-node':
+        specifier: ~1.4.0
+        version: 1.4.0(bare-buffer@3.7.4)
 
   tools/connect:
     dependencies:
@@ -327,9 +343,15 @@ importers:
       ssh2-sftp-client:
         specifier: ^12.1.1
         version: 12.1.1
+      tinyglobby:
+        specifier: ^0.2.17
+        version: 0.2.17
 
   tools/core:
     dependencies:
+      env-paths:
+        specifier: ^4.0.0
+        version: 4.0.0
       p-retry:
         specifier: ^7.1.1
         version: 7.1.1
@@ -417,6 +439,9 @@ importers:
       p-retry:
         specifier: ^7.1.1
         version: 7.1.1
+      semver:
+        specifier: ^7.8.6
+        version: 7.8.6
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -477,6 +502,9 @@ importers:
       '@winnode/kubeconfig':
         specifier: workspace:^
         version: link:../kubeconfig
+      semver:
+        specifier: ^7.8.6
+        version: 7.8.6
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -537,6 +565,9 @@ importers:
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
+      semver:
+        specifier: ^7.8.6
+        version: 7.8.6
       tar:
         specifier: ^7.5.24
         version: 7.5.24
@@ -558,6 +589,9 @@ importers:
       '@winnode/node':
         specifier: workspace:^
         version: link:../node
+      semver:
+        specifier: ^7.8.6
+        version: 7.8.6
 
   tools/render:
     dependencies:
@@ -579,9 +613,15 @@ importers:
       '@winnode/network':
         specifier: workspace:^
         version: link:../network
+      '@winnode/node':
+        specifier: workspace:^
+        version: link:../node
       '@winnode/payload':
         specifier: workspace:^
         version: link:../payload
+      semver:
+        specifier: ^7.8.6
+        version: 7.8.6
       smol-toml:
         specifier: ^1.4.2
         version: 1.9.1
@@ -612,6 +652,9 @@ importers:
       '@winnode/core':
         specifier: workspace:^
         version: link:../core
+      lru-cache:
+        specifier: ^11.6.6
+        version: 11.6.6
       p-limit:
         specifier: ^7.1.0
         version: 7.3.3
@@ -1502,6 +1545,9 @@ packages:
   '@types/node@24.19.5':
     resolution: {integrity: sha512-ec/rFZqAUZi/EC7ULlCz+5PA1LhVyJRuKosNWxIwxqmTBl2s3HrNfHePxJboPKzzjPl4POoSp1b0bSyrjz2sRQ==}
 
+  '@types/semver@7.8.0':
+    resolution: {integrity: sha512-1mAINjtQCXXeLkJ9ehXkwOcBpqtLxiVtKhpUf83DdRNdQKV0iXZpaHYqRr7nj+wvxuJzoAmAwXI+sCNMv1CzLQ==}
+
   '@types/ssh2-sftp-client@9.0.6':
     resolution: {integrity: sha512-4+KvXO/V77y9VjI2op2T8+RCGI/GXQAwR0q5Qkj/EJ5YSeyKszqZP6F8i3H3txYoBqjc7sgorqyvBP3+w1EHyg==}
 
@@ -2087,6 +2133,10 @@ packages:
     resolution: {integrity: sha512-rRqJg/6gd538VHvR3PSrdRBb/1Vy2YfzHqzvbhGIQpDRKIa4FgV/54b5Q1xYSxOOwKvjXweS26E0Q+nAMwp2pQ==}
     engines: {node: '>=8.6'}
 
+  env-paths@4.0.0:
+    resolution: {integrity: sha512-pxP8eL2SwwaTRi/KHYwLYXinDs7gL3jxFcBYmEdYfZmZXbaVDvdppd0XBU8qVz03rDfKZMXg1omHCbsJjZrMsw==}
+    engines: {node: '>=20'}
+
   error-ex@1.3.4:
     resolution: {integrity: sha512-sqQamAnR14VgCr1A618A3sGrygcpK+HEbenA/HiEAkkUwcZIIB/tgWqHFxWgOyDh4nB4JCRimh79dR5Ywc9MDQ==}
 
@@ -2440,6 +2490,10 @@ packages:
   is-number@7.0.0:
     resolution: {integrity: sha512-41Cifkg6e8TylSpdtTpeLVMqvSBEVzTttHvERD741+pnZ8ANv0004MRL43QKPDlK9cGvNp6NZWZUBlbGXYxxng==}
     engines: {node: '>=0.12.0'}
+
+  is-safe-filename@0.1.1:
+    resolution: {integrity: sha512-4SrR7AdnY11LHfDKTZY1u6Ga3RuxZdl3YKWWShO5iyuG5h8QS4GD2tOb04peBJ5I7pXbR+CGBNEhTcwK+FzN3g==}
+    engines: {node: '>=20'}
 
   is-stream@2.0.1:
     resolution: {integrity: sha512-hFoiJiTl63nn+kstHGBtewWSKnQLpyb155KHheA1l39uvtO9nWIop1p3udqPcUd/xbF1VLMO4n7OI6p7RbngDg==}
@@ -4342,6 +4396,8 @@ snapshots:
     dependencies:
       undici-types: 7.24.6
 
+  '@types/semver@7.8.0': {}
+
   '@types/ssh2-sftp-client@9.0.6':
     dependencies:
       '@types/ssh2': 1.15.6
@@ -4870,6 +4926,10 @@ snapshots:
       ansi-colors: 4.1.3
       strip-ansi: 6.0.1
 
+  env-paths@4.0.0:
+    dependencies:
+      is-safe-filename: 0.1.1
+
   error-ex@1.3.4:
     dependencies:
       is-arrayish: 0.2.1
@@ -5248,6 +5308,8 @@ snapshots:
   is-network-error@1.3.2: {}
 
   is-number@7.0.0: {}
+
+  is-safe-filename@0.1.1: {}
 
   is-stream@2.0.1: {}
 
