@@ -33,7 +33,7 @@ function print(symbol) {
     .join('\n')
     .replace(/^(?:export )?(?:declare )?/gm, '')
     .replace(/import\(["']\.[^)]*\)\./g, '')
-    .replace(/^ *readonly (?:cause|fix|describe|defaultText): ["'`].*\n/gm, '')
+    .replace(/^ *readonly (?:cause|fix|describe|defaultText|group|placeholder): ["'`].*\n/gm, '')
     .replace(/\{\n *(readonly exitCode: \d+;)\n *\}/g, '{ $1 }')
     .replace(/\{\n *(readonly exitCode: \d+;)\n *(readonly retryable: \w+;)\n *\}/g, '{ $1 $2 }');
 }

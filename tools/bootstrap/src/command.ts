@@ -86,7 +86,11 @@ const maintain: Command = defineCommand({
   name: 'maintain',
   summary: 'Drain, patch and reboot nodes in turn',
   flags: {
-    run: { type: 'string', describe: 'A PowerShell script to run as SYSTEM before the reboot' },
+    run: {
+      type: 'string',
+      placeholder: 'FILE',
+      describe: 'A PowerShell script to run as SYSTEM before the reboot',
+    },
     stopOnError: { type: 'boolean', describe: 'End that script at its first error, and fail the node' },
     ...fleetFlags,
     ...rolloutFlags,
@@ -127,6 +131,7 @@ const gather: Command = defineCommand({
   flags: {
     output: {
       type: 'string',
+      placeholder: 'FILE',
       alias: 'o',
       describe: 'The archive to write',
       defaultText: 'winnode-gather-TIME.tar.gz',

@@ -1,17 +1,24 @@
 import { isatty } from 'node:tty';
-import { networkFlags, networkOptionsFrom, type CommandContext, type FlagArguments } from '@winnode/core/cli';
+import {
+  flagGroup,
+  networkFlags,
+  networkOptionsFrom,
+  type CommandContext,
+  type FlagArguments,
+} from '@winnode/core/cli';
 import type { PluginTerminal } from './exec-plugin.js';
 import type { Cluster } from './types.js';
 
-export const clusterFlags = {
+export const clusterFlags = flagGroup('Cluster', {
   kubeconfig: {
     type: 'string',
+    placeholder: 'FILE',
     describe: "The cluster's kubeconfig",
     defaultText: 'KUBECONFIG, ~/.kube/config',
   },
   context: { type: 'string', describe: 'A context of the kubeconfig', defaultText: 'its current one' },
   ...networkFlags,
-} as const;
+});
 
 /** As under kubectl, a plugin's words are shown even with --quiet, since it may be waiting for the user. */
 export function pluginTerminalOf({ write }: Pick<CommandContext, 'write'>): PluginTerminal {

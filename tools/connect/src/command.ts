@@ -42,7 +42,12 @@ const userdata = defineCommand({
   summary: 'Print the first-boot script that installs sshd and a key',
   details: 'With no --cloud, paste it into an elevated PowerShell. It is safe to run again.',
   flags: {
-    publicKey: { type: 'string', describe: 'A file of public keys, one on a line', required: true },
+    publicKey: {
+      type: 'string',
+      placeholder: 'FILE',
+      describe: 'A file of public keys, one on a line',
+      required: true,
+    },
     cloud: {
       type: 'string',
       describe: "Wrap it as this cloud's first boot needs",

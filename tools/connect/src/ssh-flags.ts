@@ -1,27 +1,42 @@
 import { withoutUndefined, type Host } from '@winnode/core';
-import type { CommandContext, FlagArguments } from '@winnode/core/cli';
+import { flagGroup, type CommandContext, type FlagArguments } from '@winnode/core/cli';
 import type { ConnectOptions } from './options.js';
 
 export const targetPositional = { describe: '[user@]host[:port], or an alias from the SSH config' } as const;
 
-export const sshFlags = {
-  identity: { type: 'list', alias: 'i', describe: 'A private key file' },
+export const sshFlags = flagGroup('SSH', {
+  identity: { type: 'list', placeholder: 'FILE', alias: 'i', describe: 'A private key file' },
   user: { type: 'string', alias: 'l', describe: 'The user, for a target that names none' },
   sshConfig: {
     type: 'string',
+    placeholder: 'FILE',
     alias: 'F',
     describe: 'The SSH config file, or none',
     defaultText: '~/.ssh/config',
   },
-  jump: { type: 'string', alias: 'J', describe: 'Bastions to go through, with commas between' },
-  knownHosts: { type: 'string', describe: 'The known_hosts file', defaultText: '~/.ssh/known_hosts' },
+  jump: {
+    type: 'string',
+    placeholder: 'HOSTS',
+    alias: 'J',
+    describe: 'Bastions to go through, with commas between',
+  },
+  knownHosts: {
+    type: 'string',
+    placeholder: 'FILE',
+    describe: 'The known_hosts file',
+    defaultText: '~/.ssh/known_hosts',
+  },
   hostKeyPolicy: {
     type: 'string',
     choices: ['strict', 'accept-new', 'off'],
     describe: 'How to check host keys',
     defaultText: 'accept-new',
   },
-  hostKey: { type: 'string', describe: "The host key's fingerprint, SHA256:..., in place of known_hosts" },
+  hostKey: {
+    type: 'string',
+    placeholder: 'FINGERPRINT',
+    describe: "The host key's fingerprint, SHA256:..., in place of known_hosts",
+  },
   passphraseFile: {
     type: 'string',
     describe: "A file with the key's passphrase (or set WINNODE_PASSPHRASE)",
@@ -33,7 +48,7 @@ export const sshFlags = {
     defaultText: '--timeout, or 30s',
   },
   loginWait: { type: 'duration', describe: 'How long to retry a refused key', defaultText: '30s' },
-} as const;
+});
 
 export type SshArguments = Partial<FlagArguments<typeof sshFlags>>;
 

@@ -1,5 +1,5 @@
 export * from './cli/command.js';
-export { flagName, flagsOf, usageOf } from './cli/declarations.js';
+export { flagGroup, flagName, flagsOf, usageOf } from './cli/declarations.js';
 export * from './cli/network-flags.js';
 export { formatError } from './cli/report.js';
 export { runTool, runTools } from './cli/run.js';

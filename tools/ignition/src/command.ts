@@ -10,9 +10,10 @@ const ignition = defineCommand({
   flags: {
     ca: {
       type: 'string',
+      placeholder: 'FILE',
       describe: "A file with the CA that verifies the server, if the config doesn't hold it",
     },
-    file: { type: 'string', describe: 'Print the file at this path' },
+    file: { type: 'string', placeholder: 'PATH', describe: 'Print the file at this path' },
     kubeletArgs: {
       type: 'boolean',
       describe: "Print the kubelet unit's arguments, with its drop-ins applied",

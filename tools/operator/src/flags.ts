@@ -5,6 +5,7 @@ export const namespaceFlag = {
 export const runFlags = {
   config: {
     type: 'string',
+    placeholder: 'FILE',
     alias: 'c',
     describe: 'The config file',
     defaultText: 'the ConfigMap winnode-config',

@@ -18,13 +18,14 @@ const transferCommand = defineCommand({
     'and an interrupted copy resumes.',
   positionals: { target: targetPositional, source: { describe: 'Local files and folders', variadic: true } },
   flags: {
-    to: { type: 'string', describe: 'The folder on the host', required: true },
+    to: { type: 'string', placeholder: 'DIR', describe: 'The folder on the host', required: true },
     private: {
       type: 'boolean',
       describe: 'Restrict that folder to SYSTEM and Administrators first, and cache nothing',
     },
     folders: {
       type: 'string',
+      placeholder: 'FILE',
       describe: 'A file of further folders to make and restrict, as render writes it',
     },
     ...cacheFlags,

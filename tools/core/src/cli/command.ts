@@ -25,7 +25,7 @@ export interface Flag {
   readonly defaultText?: string;
   /** The heading that help lists it under, such as `SSH` for "SSH flags". */
   readonly group?: string;
-  /** What help calls its value, such as `FILE`. The default comes from the type. */
+  /** What help calls its value, such as `FILE`. The default is N, DURATION, or the last word of its name. */
   readonly placeholder?: string;
 }
 

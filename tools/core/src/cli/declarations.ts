@@ -1,5 +1,12 @@
 import type { Command, Flags } from './command.js';
 
+/** Puts under one heading of help those of the flags that name no other. */
+export function flagGroup<const F extends Flags>(group: string, flags: F): F {
+  return Object.fromEntries(
+    Object.entries(flags).map(([key, flag]) => [key, flag.group ? flag : { ...flag, group }]),
+  ) as F;
+}
+
 export const commonFlags = {
   json: { type: 'boolean', describe: 'Print the result or the error as one JSON object' },
   verbose: { type: 'boolean', alias: 'v', describe: 'Log each remote call, and stack traces' },

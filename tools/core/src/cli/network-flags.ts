@@ -5,6 +5,7 @@ import type { FlagArguments, Flags } from './command.js';
 export const networkFlags = {
   extraCa: {
     type: 'list',
+    placeholder: 'FILE',
     describe: 'A file of further CAs to trust, such as that of a proxy that inspects TLS',
   },
 } as const satisfies Flags;

@@ -13,12 +13,13 @@ export const waitCommand = defineCommand({
   flags: {
     for: {
       type: 'string',
+      placeholder: 'STATE',
       describe: 'What to wait for',
       choices: ['registered', 'joined', 'ready'],
       defaultText: 'joined',
     },
     kubeletVersion: { type: 'string', describe: 'Also wait for this kubelet version' },
-    annotation: { type: 'string', describe: 'Also wait for an annotation with this key' },
+    annotation: { type: 'string', placeholder: 'KEY', describe: 'Also wait for an annotation with this key' },
     networkPluginGrace: {
       type: 'duration',
       describe: 'How long to wait for a network plugin',

@@ -15,6 +15,7 @@ export const monitoringCommand = defineCommand({
     ...namespaceFlag,
     prometheus: {
       type: 'string',
+      placeholder: 'ACCOUNT',
       describe: "Prometheus's service account, as NAMESPACE/NAME, to let it find the targets",
       defaultText: "OpenShift's own, and on kubeadm none",
     },

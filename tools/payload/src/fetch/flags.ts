@@ -9,9 +9,15 @@ export const flags = {
     describe: "containerd's version",
     defaultText: 'one that suits the kubelet',
   },
-  with: { type: 'list', choices: optionalParts, describe: 'An optional part to fetch as well' },
+  with: {
+    type: 'list',
+    placeholder: 'PART',
+    choices: optionalParts,
+    describe: 'An optional part to fetch as well',
+  },
   mirror: {
     type: 'string',
+    placeholder: 'URL',
     describe: "A URL in place of each maker's scheme and host. {host} in it stands for that host",
   },
   cacheDir: {
