@@ -1,5 +1,6 @@
 import { formatDuration, redact } from '@winnode/core';
 import { isDeepStrictEqual } from 'node:util';
+import { argumentChanges, maskedCommandLine, type ArgumentChange } from './argument-changes.js';
 import { serviceKey } from './check.js';
 import { startTypeOf, type InstalledService, type ServiceRecord } from './inspect.js';
 import { decodeRecovery, restartDelays, type Recovery } from './recovery.js';
@@ -30,6 +31,8 @@ export interface ServiceDifference {
   to?: string;
   /** For `environment`: the variables that differ. Values are never shown. */
   names?: string[];
+  /** For the `commandLine` of a service that exists: the arguments that differ, with secrets masked. */
+  arguments?: ArgumentChange[];
 }
 
 const onlySystemAndAdministrators = /D:P[A-Z]*(?:\(A;[A-Z]*;\w+;;;(?:SY|BA)\))+(?:S:|$)/;
@@ -45,6 +48,13 @@ function compareSets(
 ): ServiceDifference[] {
   const same = isDeepStrictEqual(new Set(from.map(serviceKey)), new Set(to.map(serviceKey)));
   return compare(field, from.join(', '), to.join(', '), same);
+}
+
+function commandLineDifference(wanted: WantedService, found: InstalledService | null): ServiceDifference[] {
+  const [from, to] = [found?.commandLine ?? '', wanted.commandLine];
+  if (from === to) return [];
+  const shown = { from: maskedCommandLine(from), to: maskedCommandLine(to) };
+  return [{ field: 'commandLine', ...shown, ...(found && { arguments: argumentChanges(from, to) }) }];
 }
 
 function environmentDifference(wanted: WantedService, found: InstalledService | null): ServiceDifference[] {
@@ -82,7 +92,7 @@ export function settingDifferences(
 ): ServiceDifference[] {
   const exposed = wanted.secret && !onlySystemAndAdministrators.test(found?.keySddl ?? '');
   return [
-    ...compare('commandLine', found?.commandLine ?? '', wanted.commandLine),
+    ...commandLineDifference(wanted, found),
     ...environmentDifference(wanted, found),
     ...compare('start', found ? startTypeOf(found) : '', wanted.start),
     ...compareSets('dependsOn', found?.dependsOn ?? [], wanted.dependsOn),

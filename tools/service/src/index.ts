@@ -1,4 +1,5 @@
 export { applyServices, ensureServices, type ApplyServiceOptions } from './apply.js';
+export type { ArgumentChange } from './argument-changes.js';
 export type { WaitOptions } from './change-call.js';
 export { checkServiceDefinitions } from './check.js';
 export {
@@ -14,6 +15,7 @@ export type { ServiceDifference, ServiceField } from './differences.js';
 export { errorCatalog, type ServiceErrorCode } from './errors.js';
 export { inspectServices, type ServiceInspection, type ServiceState } from './inspect.js';
 export {
+  describeCommandLineChange,
   describeServicePlan,
   planServices,
   servicePlanHasWork,

@@ -1,4 +1,5 @@
 import { coreError, printable, type ServiceDefinition } from '@winnode/core';
+import { describeArguments } from './argument-changes.js';
 import { inDependencyOrder, serviceKey } from './check.js';
 import { settingDifferences, type ServiceDifference, type ServiceField } from './differences.js';
 import { knownHashes, type ServiceInspection, type ServiceRecord } from './inspect.js';
@@ -141,6 +142,11 @@ export function describeReasons({ action, differences, alsoRestarts }: ServiceCh
     .map(({ field, names }) => (names ? `${fieldWords[field]} ${names.join(' ')}` : fieldWords[field]));
   const because = reasons.length > 0 ? ` (${reasons.join(', ')})` : '';
   return printable(alsoRestarts.length > 0 ? `${because}, and with it ${alsoRestarts.join(', ')}` : because);
+}
+
+/** A line for each argument that is added or removed, and two for each that changes. */
+export function describeCommandLineChange({ differences }: ServiceChange): string[] {
+  return differences.flatMap((each) => (each.arguments ? describeArguments(each.arguments) : []));
 }
 
 /** One line for each service that changes. */

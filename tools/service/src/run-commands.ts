@@ -12,7 +12,7 @@ import type { WaitOptions } from './change-call.js';
 import { removeServices, restartServices, startServices, stopServices } from './control.js';
 import { explainCode } from './failures.js';
 import { inspectServices, type ServiceState } from './inspect.js';
-import { describeReasons, type ServiceChange } from './plan.js';
+import { describeCommandLineChange, describeReasons, type ServiceChange } from './plan.js';
 
 export { checkServiceName } from './check.js';
 export { definitionFromFlags } from './definition-flags.js';
@@ -45,11 +45,13 @@ function changeLines(change: ServiceChange, dryRun: boolean): string[] {
   if (action === 'none') return [`No change: ${name} is running as defined.`];
   const values = differences
     .filter(({ from, to }) => dryRun && from !== to)
+    .filter(({ field }) => field !== 'commandLine' || action === 'create')
     .map(
       ({ field, from, to }) =>
         `  ${field}: ${action === 'create' ? '' : `${from || '(none)'} -> `}${to || '(none)'}`,
     );
-  return [`${verbText(action, dryRun)} ${name}${describeReasons(change)}.`, ...values];
+  const ofArguments = dryRun ? describeCommandLineChange(change).map((line) => `  ${line}`) : [];
+  return [`${verbText(action, dryRun)} ${name}${describeReasons(change)}.`, ...ofArguments, ...values];
 }
 
 export async function runEnsure(

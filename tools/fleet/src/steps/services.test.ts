@@ -66,6 +66,7 @@ const change = (action, subject, why, fields) => ({
 });
 const create = (name) => change('create', name, '', { reason: `service ${name} is missing`, fault: true });
 const restartKubelet = change('restart', 'kubelet', 'restart required', { interrupts: true });
+const labelled = ['add     --node-labels=team=a'];
 const overdue = { state: { clientCertificate: certificateAged(95) } };
 
 test.each([
@@ -74,7 +75,15 @@ test.each([
   [
     'a new label restarts nothing, not even on OpenShift',
     { ...openshift, settings: { labels: { team: 'a' } }, joinedWith: { settings: {} } },
-    [change('update', 'kubelet', 'command line', { reason: 'service kubelet is altered: commandLine' })],
+    [
+      change('update', 'kubelet', 'command line', {
+        reason: 'service kubelet is altered: commandLine',
+        details: [
+          expect.stringMatching(/^change {2}--node-labels=/),
+          expect.stringMatching(/^ +to .*team=a/),
+        ],
+      }),
+    ],
   ],
   [
     'nor does a new taint',
@@ -91,6 +100,7 @@ test.each([
     [
       change('restart', 'kubelet', 'command line', {
         reason: 'service kubelet is altered: commandLine',
+        details: labelled,
         interrupts: true,
       }),
     ],
@@ -101,6 +111,7 @@ test.each([
     [
       change('restart', 'kubelet', 'command line', {
         reason: 'service kubelet is altered: commandLine',
+        details: [...labelled, 'add     --v=4'],
         interrupts: true,
       }),
     ],
@@ -127,6 +138,7 @@ test.each([
     [
       change('restart', 'kubelet', 'command line', {
         reason: 'service kubelet is altered: commandLine',
+        details: expect.arrayContaining(['change  C:\\k\\other.exe', 'add     --windows-service']),
         interrupts: true,
       }),
     ],

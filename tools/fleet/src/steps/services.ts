@@ -1,6 +1,7 @@
 // The node's Windows services, in the phases in which they can start.
 import type { HostRecord, NodeService, Phase } from '@winnode/render';
 import {
+  describeCommandLineChange,
   describeServicePlan,
   ensureServices,
   inspectServices,
@@ -66,10 +67,12 @@ function reasonFor({ name, action, differences }: ServiceChange, isOwed: boolean
 function changesOf(service: ServiceChange, owed: readonly string[]): StepChange[] {
   const { name, action, alsoRestarts } = service;
   const restarts = action === 'restart';
+  const details = describeCommandLineChange(service);
   return describeServicePlan({ services: [service] }).map((text) => ({
     action,
     subject: name,
     text,
+    ...(details.length > 0 && { details }),
     reason: reasonFor(service, owed.includes(name)),
     ...((action === 'create' || action === 'start') && { fault: true }),
     ...(restarts && { interrupts: true }),
