@@ -76,6 +76,11 @@ function Send-Reply($Reply) {
     [Console]::Out.Flush()
 }
 
+# For a call that has news before its end. It goes on when nobody listens any more.
+function Send-Update([hashtable]$Update) {
+    try { Send-Reply @{ update = $Update } } catch { }
+}
+
 $Batch = Read-Request
 foreach ($scriptName in $Batch.scripts) { . ([scriptblock]::Create((Read-WorkFile $scriptName))) }
 foreach ($batchCall in $Batch.calls) {

@@ -8,8 +8,33 @@ function Test-TaskRunning($Task) {
     [bool]$Task -and [string]$Task.State -in 'Running', 'Queued'
 }
 
-function Wait-MaintenanceTask([string]$TaskName) {
-    while (Test-TaskRunning (Find-MaintenanceTask $TaskName)) { Start-Sleep -Milliseconds 500 }
+# Sends what the log has gained, as bytes, since a piece may end inside a character. A negative offset asks for none.
+function Send-NewOutput($Log) {
+    if ($null -eq $Log -or $Log.offset -lt 0) { return }
+    $native = Resolve-NativePath $Log.path
+    # Antivirus may hold the file, and the next look catches up.
+    try { $stream = [IO.File]::Open($native, 'Open', 'Read', 'ReadWrite, Delete') } catch { return }
+    try {
+        $reader = [IO.BinaryReader]::new($stream)
+        $end = $stream.Length
+        while ($Log.offset -lt $end) {
+            $stream.Position = $Log.offset
+            $bytes = $reader.ReadBytes(64KB)
+            if ($bytes.Length -eq 0) { break }
+            Send-Update @{ offset = $Log.offset; bytes = [Convert]::ToBase64String($bytes) }
+            $Log.offset += $bytes.Length
+        }
+    } finally {
+        $stream.Dispose()
+    }
+}
+
+function Wait-MaintenanceTask([string]$TaskName, $Log = $null) {
+    while (Test-TaskRunning (Find-MaintenanceTask $TaskName)) {
+        Send-NewOutput $Log
+        Start-Sleep -Milliseconds 500
+    }
+    Send-NewOutput $Log
 }
 
 # The folder is there from before the task until after it. Without it, the slow task cmdlets need not load.
@@ -32,9 +57,15 @@ function Read-MaintenanceResult([string]$Folder, [string]$RunId) {
 }
 
 # Safe to repeat: after a drop it finds the task still running, or its result.
-function Invoke-MaintenanceTask([string]$TaskName, [string]$Folder, [string]$RunId, [string]$Arguments) {
-    Wait-MaintenanceTask $TaskName
+function Invoke-MaintenanceTask([string]$TaskName, [string]$Folder, [string]$RunId, [string]$Arguments, [long]$OutputOffset = -1) {
+    $log = @{ path = "$Folder\output.log"; offset = $OutputOffset }
+    Wait-MaintenanceTask $TaskName $log
     if ($null -eq (Read-MaintenanceResult $Folder $RunId)) {
+        # A script that rebooted the host starts again, and so does its log.
+        if ($log.offset -gt 0) {
+            Remove-Item -LiteralPath $log.path -ErrorAction SilentlyContinue
+            $log.offset = [long]0
+        }
         $powerShell = "$env:SystemRoot\System32\WindowsPowerShell\v1.0\powershell.exe"
         $line = '/d /s /c ""{0}" {1} > "{2}\output.log" 2>&1"' -f $powerShell, $Arguments, $Folder
         $action = New-ScheduledTaskAction -Execute "$env:SystemRoot\System32\cmd.exe" -Argument $line
@@ -45,9 +76,10 @@ function Invoke-MaintenanceTask([string]$TaskName, [string]$Folder, [string]$Run
         # The task's state can lag behind the request to start it.
         for ($look = 0; $look -lt 20 -and $null -eq (Read-MaintenanceResult $Folder $RunId); $look++) {
             Start-Sleep -Milliseconds 500
-            Wait-MaintenanceTask $TaskName
+            Wait-MaintenanceTask $TaskName $log
         }
     }
+    Send-NewOutput $log
     $result = Read-MaintenanceResult $Folder $RunId
     if ($null -eq $result) { $result = @{ exitCode = $null } }
     # Each error that PowerShell shows ends with this line, in every language. $Error also holds those that were handled.

@@ -198,7 +198,7 @@ test('gather reports a broken host, and holds no secret', async () => {
   await host.services.sc('start', 'kubelet');
   await waitFor('the start', () => host.services.get('kubelet').state === 'Running');
   expect(result.outcome).toBe('ok');
-  expect(result.hosts[0].causes).toContain('service kubelet is stopped');
+  expect(result.hosts[0].causes[0]).toMatch(/^The service kubelet is Stopped/);
   const bundle = gunzipSync(readFileSync(output)).toString();
   expect(bundle).toContain('cgroupsPerQOS');
   for (const secret of [proxyPassword, lab.cluster.join.token, 'PRIVATE KEY'])

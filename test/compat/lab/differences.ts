@@ -37,14 +37,19 @@ const amendments = {
         check.message.startsWith('No DaemonSet seems') ? { name: check.name, status: 'ok' } : check,
       );
     },
-    // gather no longer misses what only OpenShift's nodes have.
+    // gather no longer misses what only OpenShift's nodes have, or the optional parts that this one lacks.
     (host) => {
       host.missing &&= host.missing.filter(
-        ({ what }) => !/network|overlay|kube-proxy|cloud-node|credential-provider|cni\.conf/.test(what),
+        ({ what }) =>
+          !/network|overlay|kube-proxy|cloud-node|credential-provider|cni\.conf|csi|exporter/.test(what),
       );
     },
   ],
   openshift: [
+    // gather no longer misses what only a cloud's nodes have.
+    (host) => {
+      host.missing &&= host.missing.filter(({ what }) => !/cloud-node|credential-provider/.test(what));
+    },
     // containerd's config now holds the login of the lab's mirror.
     (host) => {
       for (const file of host.plan?.files.files.filter(({ path }) => path.endsWith('config.toml')) ?? []) {

@@ -30,6 +30,7 @@ export type {
   ResetOptions,
   StatusOptions,
   StatusOutcome,
+  StatusResult,
   UpgradeOptions,
 } from '@winnode/fleet';
 export * from './verbs.js';

@@ -15,7 +15,7 @@ import {
   type PreflightOutcome,
   type ResetOptions,
   type StatusOptions,
-  type StatusOutcome,
+  type StatusResult,
   type UpgradeOptions,
 } from '@winnode/fleet';
 
@@ -52,7 +52,7 @@ export function reset(options: ResetOptions): Promise<FleetResult<ChangeOutcome>
 }
 
 /** Compares each host with what bootstrap would make of it, and changes nothing. */
-export function status(options: StatusOptions): Promise<FleetResult<StatusOutcome>> {
+export function status(options: StatusOptions): Promise<StatusResult> {
   return withFleet(options, (fleet) => fleet.status());
 }
 

@@ -43,4 +43,5 @@ export type {
   NodeOutcome,
   PreflightOutcome,
   StatusOutcome,
+  StatusResult,
 } from './results.js';

@@ -33,6 +33,7 @@ import type {
   NodeOutcome,
   PreflightOutcome,
   StatusOutcome,
+  StatusResult,
 } from './results.js';
 import { leaseLedger, memoryLedger } from './rollout/ledger.js';
 import { Slots } from './rollout/slots.js';
@@ -88,7 +89,7 @@ export interface Fleet {
   /** Takes each host out of the cluster and removes what winnode made there. Features and the host's name stay. */
   remove(options?: CallOptions<ResetOptions>): Promise<FleetResult<ChangeOutcome>>;
   /** Compares each host with what `apply` would make of it, and changes nothing. */
-  status(options?: CallOptions<StatusOptions>): Promise<FleetResult<StatusOutcome>>;
+  status(options?: CallOptions<StatusOptions>): Promise<StatusResult>;
   /** Runs every check that `apply` starts with, and reports all problems at once. */
   preflight(options?: CallOptions<PreflightOptions>): Promise<FleetResult<PreflightOutcome>>;
   /** Writes one archive for all hosts. What cannot be collected is listed in it, and is no failure. */

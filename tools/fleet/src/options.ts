@@ -97,13 +97,24 @@ export interface BootstrapOptions extends NodeOptions, DisruptionOptions {
 
 export type UpgradeOptions = Omit<NodeOptions, 'replace'> & DisruptionOptions;
 export type PreflightOptions = Omit<NodeOptions, 'dryRun'>;
-export type StatusOptions = Omit<NodeOptions, 'dryRun' | 'replace' | 'skip'>;
+export type StatusOptions = Omit<NodeOptions, 'dryRun' | 'replace' | 'skip'> & {
+  /** Says that `hosts` are all the hosts there are, so that other Windows Nodes are named in `unaccountedNodes`. */
+  findUnaccounted?: boolean;
+};
 
 export interface MaintainOptions extends FleetOptions, DisruptionOptions {
   /** PowerShell to run as SYSTEM between the drain and the reboot. */
   run?: TextSource;
   /** Ends the script at its first error, and fails the node. Otherwise errors are counted, with a warning. */
   stopOnError?: boolean;
+  /** Gets each line of the script's output as it comes, with secrets masked. */
+  onOutput?: (output: { host: string; line: string }) => void;
+  /** Leaves alone each host that owes no reboot, unless an earlier maintenance of it is unfinished. */
+  ifPending?: boolean;
+  /** A local folder in which to note the hosts that are not finished yet. */
+  progressDir?: string;
+  /** Acts only on the hosts that an earlier run with the same `progressDir` did not finish. */
+  resume?: boolean;
 }
 
 export interface ResetOptions
@@ -112,10 +123,10 @@ export interface ResetOptions
   force?: boolean;
 }
 
-export interface GatherOptions extends StatusOptions {
+export interface GatherOptions extends Omit<StatusOptions, 'findUnaccounted'> {
   /** The .tar.gz file to write. */
   output: string;
 }
 
 /** Those of every verb together. */
-export type RunOptions = BootstrapOptions & MaintainOptions & ResetOptions;
+export type RunOptions = BootstrapOptions & MaintainOptions & ResetOptions & StatusOptions;

@@ -16,6 +16,8 @@ export interface Change {
   subject: string;
   /** One line for people. */
   text: string;
+  /** Further lines for people, such as the arguments in which a service's command line differs. */
+  details?: string[];
   /** How `status` words it. A change that only follows from another has none. */
   reason?: string;
   /** The node cannot do its work without it, now or soon. */
@@ -102,10 +104,27 @@ export interface Health {
 }
 
 export interface StatusOutcome extends HostOutcome, Health {
+  /** The state is Done. */
+  healthy: boolean;
   kubeletVersion?: string;
+  /** Such as 20348. */
+  windowsBuild?: number;
+  /** The number after the build, which each cumulative update raises. */
+  windowsRevision?: number;
+  /** When the first of the kubelet's certificates expires, in ISO 8601. */
+  certificateExpiresAt?: string;
   diffs?: FileDiff[];
   /** What bootstrap would do. */
   plan?: { changes: Change[] };
+}
+
+export interface StatusResult extends FleetResult<StatusOutcome> {
+  /** Every host is Done. */
+  healthy: boolean;
+  /** Those of the hosts' reasons that are about the cluster. */
+  clusterReasons: string[];
+  /** Windows Nodes that are none of the hosts'. It needs `findUnaccounted`, and the right to list Nodes. */
+  unaccountedNodes?: string[];
 }
 
 export interface PreflightOutcome extends HostOutcome {

@@ -29,6 +29,8 @@ export interface GatherHost extends HostSelection {
   extra?: Readonly<Record<string, unknown>>;
   /** The caller's own, which head the summary. */
   causes?: readonly string[];
+  /** The caller's less likely ones, which end it. */
+  furtherCauses?: readonly string[];
 }
 
 export interface GatherOptions extends OperationOptions {
@@ -139,6 +141,7 @@ function present(
     ...(target.host || !target.hostProblem ? [] : [`The host was not reached. ${target.hostProblem}`]),
     ...(target.causes ?? []),
     ...likelyCauses({ ...findings, logs: files.filter(({ path }) => path.startsWith('logs/')) }),
+    ...(target.furtherCauses ?? []),
   ];
   return {
     name: target.name,

@@ -25,7 +25,10 @@ export function formatSummary(hosts: readonly HostSummary[], time: Date): string
   const lines = hosts.flatMap(({ name, folder, causes, missing }) => [
     '',
     `${name} (in ${folder}/)`,
-    ...section(causes.length > 0 ? 'Likely causes:' : 'No likely cause was found.', causes),
+    ...section(
+      causes.length > 0 ? 'Likely causes, the likeliest first:' : 'No likely cause was found.',
+      causes,
+    ),
     ...(missing.length > 0 ? section('Not collected:', missingLines(missing)) : []),
   ]);
   return printable(

@@ -10,6 +10,8 @@ import { failure } from './errors.js';
 
 export interface CheckResult extends Finding {
   name: string;
+  /** It is about the cluster, and so not the fault of this host. */
+  ofCluster?: true;
 }
 
 const checks = [
@@ -20,6 +22,8 @@ const checks = [
   apiServerCheck,
   wmcoCheck,
 ];
+
+const ofCluster = [...clusterChecks, wmcoCheck];
 
 export const preflightChecks: readonly { name: string; summary: string }[] = checks.map(
   ({ name, summary }) => ({
@@ -47,9 +51,10 @@ export function runChecks(input: PreflightInput, skip: readonly string[] = []): 
   const skipped = checkSkipNames(skip);
   return checks.map((check): CheckResult => {
     const { name } = check;
-    if (skipped.includes(name)) return { name, status: 'skipped', message: 'Skipped on request.' };
+    const identity = { name, ...(ofCluster.includes(check) && { ofCluster: true as const }) };
+    if (skipped.includes(name)) return { ...identity, status: 'skipped', message: 'Skipped on request.' };
     const finding = check.run(input) ?? { status: 'skipped', message: 'What it needs was not read.' };
-    return { name, ...finding, message: printable(redact(finding.message)) };
+    return { ...identity, ...finding, message: printable(redact(finding.message)) };
   });
 }
 

@@ -94,12 +94,14 @@ async function launch(
     diagnosis = (diagnosis + chunk.toString()).slice(-diagnosisLength);
     forward?.(chunk);
   };
+  const take = (reply: Reply): void =>
+    'update' in reply ? batch.calls[answered]?.onUpdate?.(reply.update) : batch.onReply(answered++, reply);
   const stderr = new ClixmlDecoder(note(batch.onStderr));
   const stdout = new ReplyReader(
     marker,
     (line) => {
       if (line.startsWith('!')) refusal = line === '!stale' ? 'stale' : 'constrained';
-      else batch.onReply(answered++, decodeReply(line));
+      else take(decodeReply(line));
     },
     note(batch.onStdout),
   );

@@ -77,6 +77,8 @@ export interface HostCall extends Cancellable {
   timeoutMs?: number;
   /** The codes that the script may raise with New-Failure. */
   errors?: ErrorCatalog;
+  /** Gets each value that the function gives to Send-Update while it runs. */
+  onUpdate?: (update: unknown) => void;
 }
 
 export interface ExecOptions extends OutputHandlers {

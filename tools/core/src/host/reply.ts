@@ -12,6 +12,8 @@ export interface ScriptFailure {
 export interface Reply {
   result?: unknown;
   error?: ScriptFailure;
+  /** The call goes on, and its reply is still to come. */
+  update?: unknown;
 }
 
 /** 5.1 writes an array that has passed through a pipeline as `{"value": [...], "Count": n}`. */

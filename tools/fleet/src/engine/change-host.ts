@@ -18,6 +18,8 @@ export interface Verb<Want extends Found, Outcome extends HostOutcome> {
   look(io: Io): Promise<Job<Want>>;
   /** Throws for a plan that must not be carried out. */
   refuse?(io: Io, job: Job<Want>): void;
+  /** The host is left as it is, even if an earlier run took it out of service. */
+  passesOver?(job: Job<Want>): boolean;
   /** Work that is no change, such as clearing leftovers. */
   hasChores?(job: Job<Want>): boolean;
   /** Whether a failure is rolled back. */
@@ -73,11 +75,13 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
   }
 
   private get hasWork(): boolean {
+    if (this.verb.passesOver?.(this.job)) return false;
     return this.job.changes.length > 0 || this.holdsSlot || (this.verb.hasChores?.(this.job) ?? false);
   }
 
   private get isLeftOut(): boolean {
     const { want } = this.job;
+    if (this.verb.passesOver?.(this.job)) return false;
     return this.holdsSlot || (isEstablished(want) && want.node.cordonedFor !== undefined);
   }
 

@@ -25,10 +25,11 @@ export async function forEachHost<Outcome extends HostOutcome>(
   onEnd?: (run: HostRun) => void,
 ): Promise<FleetResult<Outcome>> {
   const shared = { loginGate: createLoginGate() };
+  const logged = new Set<string>();
 
   async function runHost(entry: CheckedEntry, index: number): Promise<HostResult<Outcome>> {
     const { target } = entry;
-    const run = new HostRun({ ...entry, ssh: { ...shared, ...entry.ssh } }, index, options, access);
+    const run = new HostRun({ ...entry, ssh: { ...shared, ...entry.ssh } }, index, options, access, logged);
     let outcome: HostOutcome;
     try {
       await run.start();

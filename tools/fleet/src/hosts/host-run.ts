@@ -36,6 +36,8 @@ export class HostRun {
     readonly index: number,
     private readonly fleet: FleetOptions,
     private readonly access: HostAccess,
+    /** What `warnOnce` has logged for any host of the run. */
+    private readonly logged: Set<string>,
   ) {
     this.nodeName = entry.nodeName;
   }
@@ -79,6 +81,13 @@ export class HostRun {
     if (this.warnings.includes(message)) return;
     this.warnings.push(message);
     this.fleet.logger?.warn(`${this.entry.target}: ${message}`);
+  }
+
+  /** For what is about the cluster or the settings, and so true of many hosts. Each has it in its result. */
+  warnOnce(message: string, forAll = message): void {
+    if (!this.warnings.includes(message)) this.warnings.push(message);
+    if (!this.logged.has(forAll)) this.fleet.logger?.warn(forAll);
+    this.logged.add(forAll);
   }
 
   showPlan(changes: readonly Change[], { diffs, ...details }: { diffs?: FileDiff[] }): void {

@@ -116,7 +116,7 @@ export class Rollout {
     const onWait = (message: string): void =>
       onProgress?.({ type: 'detail', host: run.entry.target, step: slotStep, message });
     const slot = await unlessForbidden(shared.take(claim, signal, onWait));
-    if (!slot) run.warn(noLease);
+    if (!slot) run.warnOnce(noLease);
     return slot ?? own.take(claim, signal, onWait);
   }
 

@@ -9,6 +9,7 @@ import { fleetError } from '../errors.js';
 import type { Io } from '../session/io.js';
 import type { Found } from '../survey/found.js';
 import { layout } from '../survey/layout.js';
+import { ScriptOutput, type LogPiece } from './script-output.js';
 
 export interface Maintained extends Found {
   script: string | undefined;
@@ -28,19 +29,21 @@ async function finishTask<Result>(
   { host, options }: Io,
   name: string,
   args: Record<string, unknown>,
+  output?: ScriptOutput,
 ): Promise<Result> {
   const result = await resumeAfterDrop(host, options, () =>
     host.call<Result>({
       scripts: [maintainScript],
       function: name,
-      args: { TaskName: taskName, ...args },
+      args: { TaskName: taskName, ...args, ...(output && { OutputOffset: output.offset }) },
+      onUpdate: (piece) => output?.push(piece as LogPiece),
       // The interrupted run's call holds the lock for as long as the script runs.
       lock: args.NoWait ? undefined : 'maintain',
       alone: true,
       timeoutMs: longestRunMs,
       signal: options.signal,
     }),
-  );
+  ).finally(() => output?.end());
   await removeFiles(host, { trees: [maintenanceFolder()] }, options);
   return result;
 }
@@ -75,10 +78,12 @@ async function runAsSystem(io: Io, text: string): Promise<{ output: string; scri
     RunId: runId,
     Arguments: joinArguments([...flags, '-Folder', folder, '-RunId', runId, ...stops]),
   };
+  const { onOutput } = io.session.options;
   const result = await finishTask<{ exitCode: number | null; errors: number; output: string }>(
     io,
     'Invoke-MaintenanceTask',
     args,
+    onOutput && new ScriptOutput((line) => onOutput({ host: io.run.entry.target, line })),
   );
 
   const { exitCode, errors: scriptErrors = 0 } = result;

@@ -13,6 +13,7 @@ import type { Io, NodeSession } from '../session/io.js';
 import { newHostName, refuseConflicts, refuseJunctions } from './refusals.js';
 import { findNode, type Found } from './found.js';
 import { wantedName } from './name.js';
+import { rebootSigns } from './reboot-signs.js';
 import { cloudFor, clusterFor, findWanted, inspectOverview, type Overview, type WantedNode } from './want.js';
 import { layout } from './layout.js';
 
@@ -65,7 +66,7 @@ function check(
       installFolder: layout.paths.installFolder,
       bytesNeeded: missing?.reduce((sum, { size }) => sum + size, 0),
       sshdStartType: overview?.features.sshdStart,
-      rebootPending: overview?.features.pendingReboot.some((sign) => sign !== 'file-renames'),
+      rebootPending: overview && rebootSigns(overview.features).length > 0,
       kubeletVersion: job?.want.spec.kubeletVersion ?? session.payload?.components.kubernetes,
       languageMode: isWinnodeError(obstacle, 'CONSTRAINED_LANGUAGE')
         ? 'ConstrainedLanguage'
@@ -116,9 +117,9 @@ export async function examine(io: Io, session: NodeSession): Promise<Job<WantedN
     const failure = preflightError(checks) ?? obstacle;
     if (failure !== undefined || !job) throw toWinnodeError(failure);
     refuseJunctions(job.details.files);
-    for (const { status, message, fix } of checks)
-      if (status === 'warning') run.warn([message, fix].join(' ').trim());
-    for (const warning of job.want.spec.warnings) run.warn(warning);
+    for (const { status, message, fix, ofCluster } of checks)
+      if (status === 'warning') run[ofCluster ? 'warnOnce' : 'warn']([message, fix].join(' ').trim());
+    for (const warning of job.want.spec.warnings) run.warnOnce(warning);
     return Promise.resolve(job);
   });
 }

@@ -61,9 +61,8 @@ function warnOfNextSteps(
       : network?.canSetUp === false
         ? network.fix
         : 'Next, run `winnode network setup` once and then this command again, or add --setup-network to it.';
-    run.warn(
-      `${node.name} has joined, but stays NotReady until the cluster has a Windows network plugin. ${next}`,
-    );
+    const wait = `stays NotReady until the cluster has a Windows network plugin. ${next}`;
+    run.warnOnce(`${node.name} has joined, but ${wait}`, `A node that has joined ${wait}`);
   }
   const unset = Object.entries(spec.labels).filter(([key, value]) => node?.labels[key] !== value);
   if (canChangeNodes || unset.length === 0) return;

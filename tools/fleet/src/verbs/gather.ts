@@ -14,28 +14,51 @@ import { forEachHost, impatientLogin } from '../hosts/each-host.js';
 import type { GatherResult } from '../results.js';
 import { ioOf, type Io, type Session, type LocalInput, type NodeSession } from '../session/io.js';
 import { openNodeSession } from '../session/node-session.js';
-import { inspectIdentity } from '../survey/found.js';
+import { inspectIdentity, type Identity } from '../survey/found.js';
 import { guessName } from '../survey/name.js';
 import { readStatus } from './status.js';
 import { layout } from '../survey/layout.js';
 
 type Collected = Pick<GatherHost, 'serviceNames' | 'files' | 'logFolders'>;
-type Found = Pick<GatherHost, 'host' | 'hostProblem' | 'causes' | 'extra'> & Partial<Collected>;
+type Found = Pick<GatherHost, 'host' | 'hostProblem' | 'causes' | 'furtherCauses' | 'extra'> &
+  Partial<Collected>;
 
 function whatToCollect({ services, configFiles: files, logFolders }: NodeLayout): Collected {
   return { serviceNames: services.map(({ name }) => name), files, logFolders };
 }
 
-/** What `status` says heads the summary. Without the cluster, the host can still give its node's name. */
+/** Without the optional parts that the node was never given, whose logs and configs are not missing. */
+function partsOfNode({ state: { record, placedFiles = [] }, services }: Identity): Collected {
+  const all = nodeLayout(record?.profile, record?.network);
+  if (!record) return whatToCollect(all);
+  const own = [...record.services, ...services].map(({ name }) => name);
+  const absent = all.services.filter(({ name }) => !own.includes(name));
+  return whatToCollect({
+    ...all,
+    configFiles: all.configFiles.filter((path) => placedFiles.includes(path) || !all.files.includes(path)),
+    logFolders: all.logFolders.filter(
+      (path) => !absent.some(({ logFile }) => logFile.startsWith(`${path}\\`)),
+    ),
+  });
+}
+
+/** The bundle finds the symptoms and a pending reboot by itself. */
+function causesIn({ status, findings }: Awaited<ReturnType<typeof readStatus>>): Found {
+  return {
+    causes: findings ? findings.faults : status.reasons,
+    furtherCauses: findings && [...findings.network, ...findings.differences],
+    extra: { status },
+  };
+}
+
+/** Without the cluster, the host can still give its node's name. */
 async function describeHost(io: Io, session: NodeSession | undefined): Promise<Found> {
   try {
     const [identity, status] = await resumeAfterDrop(io.host, io.options, () =>
       Promise.all([inspectIdentity(io).identity, session && readStatus(io, session)]),
     );
     io.run.nodeName ??= guessName(io, identity);
-    const { record } = identity.state;
-    const ofNode = whatToCollect(nodeLayout(record?.profile, record?.network));
-    return { ...ofNode, ...(status && { causes: status.reasons, extra: { status } }) };
+    return { ...partsOfNode(identity), ...(status && causesIn(status)) };
   } catch (error) {
     return { causes: [`The host's state could not be read: ${messageOf(error)}`] };
   }

@@ -1,6 +1,5 @@
 // A forced reset of a host that cannot be reached: only its Node and its token can go.
-import type { KubeNode } from '@winnode/cluster';
-import { deleteNode, getNode, summarizeNode, type NodeSummary } from '@winnode/node';
+import { deleteNode, getNode, type NodeSummary } from '@winnode/node';
 import { recordEvent } from '../engine/events.js';
 import { drain } from '../engine/out-of-service.js';
 import { putBackAfter } from '../engine/recover.js';
@@ -11,22 +10,14 @@ import { ioOf, type Io, type Session } from '../session/io.js';
 import { deleteOwnToken } from '../steps/credentials.js';
 import { isCordonedByChange } from '../survey/node-health.js';
 import { refuseForeignNode } from '../survey/owner.js';
+import { listWindowsNodes, nodesAt } from '../survey/windows-nodes.js';
 
 // A host that has just died stays Ready for a minute, and its pods never finish leaving.
 const briefDrainMs = 60_000;
 
 async function findLostNode({ cluster, run: { entry }, options }: Io): Promise<NodeSummary | undefined> {
   if (entry.nodeName) return getNode(cluster, entry.nodeName, options);
-  const query = { labelSelector: 'kubernetes.io/os=windows' };
-  const nodes = (await cluster.list<KubeNode>('/api/v1/nodes', { query, signal: options.signal })).map(
-    summarizeNode,
-  );
-  const known = [entry.address, entry.target.replace(/.*@/, ''), entry.hostname].map((name) =>
-    name?.toLowerCase(),
-  );
-  const [match, ...others] = nodes.filter(
-    ({ name, addresses }) => known.includes(name) || addresses.some(({ address }) => known.includes(address)),
-  );
+  const [match, ...others] = nodesAt(entry, await listWindowsNodes(cluster, options.signal));
   if (match && others.length === 0) return match;
   throw fleetError(
     'NODE_UNKNOWN',

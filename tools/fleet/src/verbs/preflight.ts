@@ -18,7 +18,7 @@ export function preflight(session: NodeSession): Promise<FleetResult<PreflightOu
         'The script of an earlier winnode maintain is still running, and any change would wait for it.',
       );
     const ofSettings = job?.want.spec.warnings ?? [];
-    for (const warning of ofSettings) run.warn(warning);
+    for (const warning of ofSettings) run.warnOnce(warning);
     const error = preflightError(checks) ?? (obstacle === undefined ? undefined : toWinnodeError(obstacle));
     const having = (status: CheckResult['status']): number =>
       checks.filter((check) => check.status === status).length;

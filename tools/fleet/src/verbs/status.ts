@@ -1,14 +1,18 @@
-import { ExitCode, isWinnodeError, resumeAfterDrop } from '@winnode/core';
+import { ExitCode, isWinnodeError, messageOf, resumeAfterDrop } from '@winnode/core';
+import type { NodeSummary } from '@winnode/node';
 import { payloadPartsFor } from '@winnode/render';
 import { Job } from '../engine/job.js';
 import { forEachHost, impatientLogin } from '../hosts/each-host.js';
 import { join } from '../lists.js';
-import type { FleetResult, Health, StatusOutcome } from '../results.js';
+import type { Health, HostResult, StatusOutcome, StatusResult } from '../results.js';
 import { ioOf, type Io, type NodeSession } from '../session/io.js';
 import { earlierScript } from '../steps/script.js';
 import { findNode, type Found } from '../survey/found.js';
+import type { NodeState } from '../survey/node-state.js';
 import { refuseWmcoNode } from '../survey/owner.js';
+import { rebootSigns } from '../survey/reboot-signs.js';
 import { findWanted, inspectOverview, type Overview } from '../survey/want.js';
+import { guessNode, listWindowsNodes } from '../survey/windows-nodes.js';
 
 const noNode = 'the cluster has no Node for this machine';
 
@@ -24,95 +28,159 @@ function faultsOf({ services, node }: Found): string[] {
   ].filter((reason) => typeof reason === 'string');
 }
 
-/** A Ready node that got no network program from winnode may have some that winnode cannot see, so it is only warned. */
-function networkFaults(
-  { run }: Io,
-  { clusterInspection, info, payload }: NodeSession,
-  { node, state }: Found,
-): string[] {
+function clusterReasons({ clusterInspection }: NodeSession): string[] {
   const { problems = [], fix = '' } = clusterInspection.network ?? {};
+  return problems.length > 0 ? [...problems, fix] : [];
+}
+
+/** A Ready node that got no network program from winnode may have some that winnode cannot see, so it is only warned. */
+function networkFaults({ run }: Io, session: NodeSession, { node, state }: Found): string[] {
+  const ofCluster = clusterReasons(session);
   const own = state.record?.network;
-  if (problems.length === 0) {
-    const lacksPrograms = !payload && !own && payloadPartsFor(info.network).length > 0;
+  if (ofCluster.length === 0) {
+    const lacksPrograms = !session.payload && !own && payloadPartsFor(session.info.network).length > 0;
     return lacksPrograms ? ["the host lacks the network's programs; winnode bootstrap adds them"] : [];
   }
-  if (own || !node?.ready) return [...problems, fix];
-  run.warn([...problems, fix].join(' '));
+  if (own || !node?.ready) return ofCluster;
+  run.warnOnce(ofCluster.join(' '));
   return [];
 }
 
-function judge(
+/** A host's reasons, by kind. */
+export interface Findings {
+  /** What the services and the Node show. */
+  symptoms: string[];
+  network: string[];
+  /** What the node lacks, and cannot work without. */
+  faults: string[];
+  differences: string[];
+  reboot: string[];
+}
+
+function findingsOf(
   { want: found, changes }: Pick<Job, 'want' | 'changes'>,
   { features }: Overview,
   compared: boolean,
-  ofNetwork: string[],
-): Health {
-  if (!found.node && !found.state.clientCertificate) {
-    return {
-      state: 'NotJoined',
-      reasons: [found.namesake ? `the Node ${found.nodeName} is another machine's` : noNode],
-    };
-  }
+  network: string[],
+): Findings {
   const reasonsOf = (faulty: boolean): string[] =>
     changes.filter(({ fault = false }) => fault === faulty).flatMap(({ reason }) => reason ?? []);
-  // Windows refills its pending renames after most boots, so they ask for nothing.
-  const signs = features.pendingReboot.filter((sign) => sign !== 'file-renames');
-  const broken = [...faultsOf(found), ...ofNetwork, ...reasonsOf(true)];
-  const differences = [
-    ...reasonsOf(false),
-    ...(compared ? [] : ['the host has no readable record; give --payload to compare its files']),
-    ...(signs.length > 0
-      ? [`a reboot is pending (${signs.join(', ')}); winnode maintain does it safely`]
-      : []),
-  ];
-  const state = broken.length > 0 ? 'Degraded' : differences.length > 0 ? 'Drifted' : 'Done';
-  return { state, reasons: [...broken, ...differences] };
+  const signs = rebootSigns(features);
+  return {
+    symptoms: faultsOf(found),
+    network,
+    faults: reasonsOf(true),
+    differences: [
+      ...reasonsOf(false),
+      ...(compared ? [] : ['the host has no readable record; give --payload to compare its files']),
+    ],
+    reboot:
+      signs.length > 0 ? [`a reboot is pending (${signs.join(', ')}); winnode maintain does it safely`] : [],
+  };
 }
 
-export async function readStatus(io: Io, session: NodeSession): Promise<StatusOutcome> {
+function judge({ symptoms, network, faults, differences, reboot }: Findings): Health {
+  const broken = [...symptoms, ...network, ...faults];
+  const reasons = [...broken, ...differences, ...reboot];
+  return { state: broken.length > 0 ? 'Degraded' : reasons.length > 0 ? 'Drifted' : 'Done', reasons };
+}
+
+function outcomeOf(health: Health): StatusOutcome {
+  return { changed: false, summary: health.state, ...health, healthy: health.state === 'Done' };
+}
+
+function certificateExpiry({ clientCertificate, servingCertificate }: NodeState): string | undefined {
+  return [clientCertificate, servingCertificate]
+    .flatMap((each) => each?.notAfter.toISOString() ?? [])
+    .sort()[0];
+}
+
+/** A host that has not joined has no findings. */
+export async function readStatus(
+  io: Io,
+  session: NodeSession,
+): Promise<{ status: StatusOutcome; findings?: Findings }> {
   const overview = await inspectOverview(io).overview;
   const want = await findWanted(io, session, overview);
   const job = await (want
     ? Job.plan(io, join, want)
     : Job.plan(io, [earlierScript], await findNode(io, overview)));
-  const { node } = job.want;
+  const { node, namesake, nodeName, state } = job.want;
   refuseWmcoNode(overview, node);
-  const health = judge(job, overview, want !== undefined, networkFaults(io, session, job.want));
-  const outcome = { changed: false, summary: health.state, ...health, plan: { changes: job.changes } };
-  return health.state === 'NotJoined'
-    ? outcome
-    : { ...outcome, kubeletVersion: node?.kubeletVersion, diffs: job.details.diffs };
+  const findings = findingsOf(job, overview, want !== undefined, networkFaults(io, session, job.want));
+  const { build: windowsBuild, revision: windowsRevision } = overview.facts.os;
+  const ofAnyHost = { windowsBuild, windowsRevision, plan: { changes: job.changes } };
+  if (!node && !state.clientCertificate) {
+    const reasons = [namesake ? `the Node ${nodeName} is another machine's` : noNode];
+    return { status: { ...outcomeOf({ state: 'NotJoined', reasons }), ...ofAnyHost } };
+  }
+  const status = {
+    ...outcomeOf(judge(findings)),
+    kubeletVersion: node?.kubeletVersion,
+    certificateExpiresAt: certificateExpiry(state),
+    ...ofAnyHost,
+    diffs: job.details.diffs,
+  };
+  return { status, findings };
 }
 
 function statusAfter(error: unknown): StatusOutcome {
   if (!isWinnodeError(error)) throw error;
   const { exitCode, code, message } = error;
   const noAnswer = exitCode === ExitCode.unreachable || exitCode === ExitCode.refused || code === 'TIMEOUT';
-  if (!noAnswer || code.startsWith('API_')) {
-    return {
-      changed: false,
-      summary: 'Degraded',
-      state: 'Degraded',
-      reasons: [`could not be inspected: ${message}`],
-      error,
-    };
-  }
+  if (!noAnswer || code.startsWith('API_'))
+    return { ...outcomeOf({ state: 'Degraded', reasons: [`could not be inspected: ${message}`] }), error };
   // A host that is down may come back by itself. One that shows a wrong key may be an impostor.
   const distrusted = code.startsWith('HOST_KEY_') && { error };
-  return { changed: false, summary: 'Unreachable', state: 'Unreachable', reasons: [message], ...distrusted };
+  return { ...outcomeOf({ state: 'Unreachable', reasons: [message] }), ...distrusted };
 }
 
-export function status(session: NodeSession): Promise<FleetResult<StatusOutcome>> {
-  return forEachHost(session, async (run) => {
+/** A host that could not say its node's name gets that of the Node which it matches. */
+async function findUnaccounted(
+  { cluster, entries, options: { signal, logger } }: NodeSession,
+  hosts: readonly HostResult<StatusOutcome>[],
+): Promise<string[] | undefined> {
+  let nodes: NodeSummary[];
+  try {
+    nodes = await listWindowsNodes(cluster, signal);
+  } catch (error) {
+    // The hosts' states are worth having without it.
+    const level = isWinnodeError(error, 'API_FORBIDDEN', 'CANCELLED') ? 'debug' : 'warn';
+    logger?.[level](`Other Windows Nodes were not looked for. ${messageOf(error)}`);
+    return undefined;
+  }
+  const unclaimed = (): NodeSummary[] => {
+    const claimed = new Set(hosts.map(({ nodeName }) => nodeName));
+    return nodes.filter(({ name }) => !claimed.has(name));
+  };
+  const candidates = unclaimed();
+  hosts.forEach((host, index) => (host.nodeName ??= guessNode(entries[index]!, candidates)?.name));
+  return unclaimed().map(({ name }) => name);
+}
+
+export async function status(session: NodeSession): Promise<StatusResult> {
+  const result = await forEachHost<StatusOutcome>(session, async (run) => {
     const io = ioOf(session, run);
     try {
       await run.connect(impatientLogin);
-      return await io.step('inspect', () =>
+      const read = await io.step('inspect', () =>
         resumeAfterDrop(io.host, io.options, () => readStatus(io, session)),
       );
+      return read.status;
     } catch (error) {
       if (run.interrupted) throw error;
       return statusAfter(error);
     }
   });
+  // A host that was interrupted has no state.
+  const hosts = result.hosts.map((host) => ({ ...host, healthy: host.healthy ?? false }));
+  return {
+    ...result,
+    hosts,
+    healthy: hosts.every(({ healthy }) => healthy),
+    clusterReasons: clusterReasons(session).filter((each) =>
+      hosts.some(({ reasons }) => reasons?.includes(each)),
+    ),
+    unaccountedNodes: session.options.findUnaccounted ? await findUnaccounted(session, hosts) : undefined,
+  };
 }

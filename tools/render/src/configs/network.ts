@@ -16,7 +16,7 @@ export function podNetwork(
   if (!pluginOf(cluster.profile, cluster.network)) return { files: [] };
   if (cluster.vxlanPort !== undefined && facts.os.build < server2022Build) {
     context.warn(
-      `The cluster's custom VXLAN port, ${cluster.vxlanPort}, needs Windows Server 2022 or later.`,
+      `The cluster's custom VXLAN port, ${cluster.vxlanPort}, needs Windows Server 2022 or later, which ${facts.hostName} does not run.`,
     );
   }
   const { settings, files } = renderNetwork({
