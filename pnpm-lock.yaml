@@ -252,6 +252,9 @@ importers:
       '@winnode/service':
         specifier: workspace:^
         version: link:../tools/service
+      '@winnode/testing':
+        specifier: workspace:^
+        version: link:../tools/testing
       '@winnode/transfer':
         specifier: workspace:^
         version: link:../tools/transfer
@@ -661,6 +664,33 @@ importers:
       zod:
         specifier: ^4.6.7
         version: 4.6.7
+
+  tools/testing:
+    dependencies:
+      '@winnode/cluster':
+        specifier: workspace:^
+        version: link:../cluster
+      '@winnode/connect':
+        specifier: workspace:^
+        version: link:../connect
+      '@winnode/core':
+        specifier: workspace:^
+        version: link:../core
+      '@winnode/fleet':
+        specifier: workspace:^
+        version: link:../fleet
+      '@winnode/service':
+        specifier: workspace:^
+        version: link:../service
+      '@winnode/transfer':
+        specifier: workspace:^
+        version: link:../transfer
+      node-forge:
+        specifier: ^1.3.1
+        version: 1.4.5
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
 
   tools/transfer:
     dependencies:

@@ -3,6 +3,9 @@ import { jest } from '@jest/globals';
 
 const longestWaitMs = 12 * 3_600_000;
 
+/** By the global timer, so that it follows the virtual clock. */
+export const pause = (ms: number) => new Promise<void>((resolve) => setTimeout(resolve, ms));
+
 export function startClock() {
   jest.useFakeTimers({
     now: Date.UTC(2030, 0, 1),

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { isWinnodeError } from '@winnode/core';
 import { openFleet } from '@winnode/fleet';
-import { Client } from './client.js';
-import { fakeCluster } from './cluster/cluster.js';
+import { Client } from '../../tools/testing/src/client.js';
+import { fakeCluster } from '../../tools/testing/src/cluster/cluster.js';
+import { FakeHost } from '../../tools/testing/src/windows/host.js';
 import { hostNames, type Call, type Story } from './story.js';
-import { FakeHost } from './windows/host.js';
-import type { World } from './world.js';
+import type { WatchedWorld } from './world.js';
 
 /** A process that keeps one fleet open, and makes calls on it. */
 export class Operator {
@@ -16,14 +16,23 @@ export class Operator {
   readonly #death = new Promise<undefined>((resolve) => (this.#announceDeath = resolve));
 
   constructor(
-    world: World,
+    world: WatchedWorld,
     private readonly story: Story,
     private readonly folder: string,
   ) {
-    const client = (this.client = new Client(world));
+    const client = (this.client = new Client({
+      onOperation: () => world.onOperation(),
+      apiLatencyMs: () => 10 * world.random.between(1, 5),
+      leaseForbidden: story.leaseForbidden,
+    }));
     this.#fleet = openFleet({
-      cluster: fakeCluster(client, { mayLease: !story.leaseForbidden }),
-      connect: (target, options) => FakeHost.connect(world.machine(target), client, options),
+      cluster: {
+        ...fakeCluster(world, client),
+        // A watch would tell a dead or cut-off process of changes.
+        watch: undefined,
+        close: () => world.fail("The caller's own cluster was closed."),
+      },
+      connect: (target, options) => new FakeHost(world.machine(target), client).open(options),
       maxUnavailable: story.maxUnavailable ?? story.limit,
       ssh: { sshConfig: 'none' },
       cacheDir: join(folder, 'cache'),

@@ -1,11 +1,10 @@
 import { jest } from '@jest/globals';
-import { runClock, startClock, stopClock } from './clock.js';
+import { pause, runClock, startClock, stopClock } from './clock.js';
 import { firstConfig } from './configs.js';
 import { Operator } from './operator.js';
-import { pause } from './pause.js';
 import { Random } from './random.js';
 import { hostNames, type Call, type Mishap, type Scene, type Story } from './story.js';
-import { World } from './world.js';
+import { WatchedWorld } from './world.js';
 
 const logLinesShown = 60;
 
@@ -16,7 +15,7 @@ function tally(words: string[]): Record<string, number> {
 }
 
 class Play {
-  readonly world: World;
+  readonly world: WatchedWorld;
   readonly #operators = new Map<Call['by'], Operator>();
   readonly #outages: Promise<void>[] = [];
   #lastOut = hostNames(1)[0];
@@ -25,7 +24,7 @@ class Play {
     private readonly story: Story,
     private readonly folder: string,
   ) {
-    this.world = new World(hostNames(story.size), story.limit, new Random(`world ${story.seed}`));
+    this.world = new WatchedWorld(hostNames(story.size), story.limit, new Random(`world ${story.seed}`));
   }
 
   async run() {
@@ -100,7 +99,7 @@ class Play {
     const subject =
       { 'host unreachable': ` (${this.#lastOut})`, 'API cut off': ` (${of})` }[kind as string] ?? '';
     world.note(`${kind}${subject} for ${forS} s`);
-    if (kind === 'host unreachable') return world.machine(this.#lastOut).loseSsh(forS * 1000);
+    if (kind === 'host unreachable') return pause(forS * 1000).then(world.machine(this.#lastOut).loseSsh());
     const count = (change: number) => {
       if (kind !== 'API cut off')
         world.api.outages[kind === 'API down' ? 'everything' : 'leaseWrites'] += change;

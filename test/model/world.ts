@@ -1,14 +1,12 @@
-import { ApiServer } from './cluster/api-server.js';
-import { Controllers, isReady, nodePath } from './cluster/controllers.js';
-import { caData, configMaps, server } from './cluster/kubeadm.js';
+import { isReady, nodePath } from '../../tools/testing/src/cluster/objects.js';
+import { Machine } from '../../tools/testing/src/windows/machine.js';
+import { World } from '../../tools/testing/src/world.js';
+import { pause } from './clock.js';
 import type { Random } from './random.js';
-import { Machine } from './windows/machine.js';
 
-/** A cluster and its machines, watched for how many nodes are out at once. */
-export class World {
-  readonly api = new ApiServer((path) => this.#objectChanged(path));
-  readonly controllers = new Controllers(this);
-  readonly endpoint = { server, caData };
+/** A world in which things take as long as in the field, watched for how many nodes are out at once. */
+export class WatchedWorld extends World {
+  readonly refusedKubeletFlags = ['node-lables'];
   readonly log: string[] = [];
   /** Rejects at the first breach of the limit, or when the model is asked for something that it lacks. */
   readonly failed: Promise<never>;
@@ -18,7 +16,6 @@ export class World {
   /** Called before each request to a host or the cluster. */
   onOperation = () => {};
   onNodeOut: (name: string) => void = () => {};
-  readonly #machines: Map<string, Machine>;
   /** The nodes that have been in service since they last joined. Until then, a node is no loss. */
   readonly #serving = new Set<string>();
   #reject!: (error: Error) => void;
@@ -28,16 +25,16 @@ export class World {
     readonly limit: number,
     readonly random: Random,
   ) {
+    super({ pace: { take: pause, beforeRetry: pause, ridesOutOutages: true } });
     this.failed = new Promise((_, reject) => (this.#reject = reject));
-    this.#machines = new Map(
-      hostNames.map((name, index) => [name, new Machine(this, name, index + 1, 100 * random.between(2, 8))]),
-    );
-    for (const each of configMaps)
-      this.api.create(`/api/v1/namespaces/${each.metadata.namespace}/configmaps`, each);
-  }
-
-  machine(name: string): Machine {
-    return this.#machines.get(name) ?? this.fail(`The model has no machine ${name}.`);
+    for (const [index, name] of hostNames.entries()) {
+      const number = index + 1;
+      const latencyMs = 100 * random.between(2, 8);
+      this.machines.set(
+        name,
+        new Machine(this, { name, number, latencyMs, hasContainers: number % 10 !== 0 }),
+      );
+    }
   }
 
   note(text: string) {
@@ -45,15 +42,15 @@ export class World {
   }
 
   /** The product may catch what is thrown, so the test hears of it by another way too. */
-  fail(message: string): never {
+  override fail(message: string): never {
     const error = new Error(message);
     this.#reject(error);
     throw error;
   }
 
-  /** The invariant. It runs whenever a Node changes, and whenever a kubelet stops or has started. */
-  check() {
-    for (const [name, machine] of this.#machines) {
+  /** The invariant. */
+  override onNodeChange() {
+    for (const [name, machine] of this.machines) {
       const [before, now] = [this.out.get(name), this.#whyOut(machine)];
       if (before === now) continue;
       this.note(`${name} is ${now ? `out: ${now}` : 'no longer out'}`);
@@ -78,11 +75,5 @@ export class World {
       [node!.spec.unschedulable && 'cordoned', !kubelet.healthy && trouble].filter(Boolean).join(', ') ||
       undefined
     );
-  }
-
-  #objectChanged(path: string) {
-    if (!path.startsWith(nodePath(''))) return;
-    this.controllers.nodeChanged(path.slice(nodePath('').length));
-    this.check();
   }
 }

@@ -1,9 +1,11 @@
-// The model's in-memory machines, whose kubelets register real Nodes with the lab's API server.
+// The in-memory machines of winnode/testing, whose kubelets register real Nodes with the lab's API server.
 import { createHash } from 'node:crypto';
 import { issueCertificate, type Cluster } from '../../lab/cluster/index.js';
-import { Client } from '../../model/client.js';
-import { FakeHost } from '../../model/windows/host.js';
-import { Machine } from '../../model/windows/machine.js';
+import { Client } from '../../../tools/testing/src/client.js';
+import { instantPace } from '../../../tools/testing/src/pace.js';
+import { FakeHost } from '../../../tools/testing/src/windows/host.js';
+import { Machine } from '../../../tools/testing/src/windows/machine.js';
+import type { Surroundings } from '../../../tools/testing/src/windows/surroundings.js';
 
 const digest = (text: string, encoding: 'hex' | 'base64' = 'hex') =>
   createHash('sha256').update(text).digest(encoding);
@@ -26,10 +28,6 @@ function fullStatus({ conditions: [ready], ...status }) {
   return { ...status, conditions: [ready, ...pressures], capacity, allocatable: capacity, images };
 }
 
-class InstantMachine extends Machine {
-  override async work() {}
-}
-
 export class SimulatedHosts {
   readonly names: string[];
   logins = 0;
@@ -41,7 +39,8 @@ export class SimulatedHosts {
     private readonly cluster: Cluster,
     count: number,
   ) {
-    const world = {
+    const world: Surroundings = {
+      pace: instantPace(() => world.fail('A kubelet was held up.')),
       api: { down: false },
       endpoint: { server: cluster.server, caData: btoa(cluster.caPem) },
       controllers: {
@@ -53,21 +52,19 @@ export class SimulatedHosts {
           void this.#write('POST', '/api/v1/nodes', { ...registration(), status: fullStatus(status) }),
         kubeletFellSilent: (name: string) => void (this.failure ??= new Error(`${name} lost its kubelet.`)),
       },
-      check() {},
-      onOperation() {},
+      onNodeChange() {},
+      unsupported: (what) => world.fail(`The hosts do not simulate ${what}.`),
       fail: (message: string) => {
         throw (this.failure ??= new Error(message));
       },
-    } as never;
-    const client = new Client(world);
+    };
+    const client = new Client();
     this.names = Array.from({ length: count }, (_, index) => `win-${index + 1}`);
     this.#hosts = new Map(
-      this.names.map((name, index) => {
-        // The range that is set aside for benchmarks. Nothing dials it.
-        const address = `198.18.${Math.floor(index / 250)}.${(index % 250) + 1}`;
-        const machine = new InstantMachine(world, name, index + 1, 0);
-        return [name, new FakeHost(Object.assign(machine, { address, containers: 'Installed' }), client)];
-      }),
+      this.names.map((name, index) => [
+        name,
+        new FakeHost(new Machine(world, { name, number: index + 1 }), client),
+      ]),
     );
   }
 

@@ -1,14 +1,36 @@
 // The functions of the service scripts.
 import { errorFactory } from '@winnode/core';
 import { errorCatalog } from '@winnode/service';
-import type { Machine } from './machine.js';
+import type { Machine, ScriptFunctions } from './machine.js';
 import type { Service } from './services.js';
+
+interface StartStep {
+  name: string;
+  fingerprint?: string;
+  watch?: boolean;
+}
+
+interface ConfigureStep extends StartStep, Pick<Service, 'commandLine' | 'files' | 'logFile' | 'ports'> {
+  fingerprint: string;
+  differs: string[];
+  /** The command lines for sc.exe. */
+  sc: Record<'create' | 'description' | 'failure', string>;
+}
+
+interface StartSet {
+  Steps: StartStep[];
+  StableMs: number;
+}
+
+interface Named {
+  Names: string[];
+}
 
 const serviceError = errorFactory(errorCatalog);
 const controlMs = 1000;
 
 /** The value of one of sc.exe's settings. None that is read here holds a space. */
-const setting = (line: string, name: string) => new RegExp(` ${name}= (\\S+)`).exec(line)?.[1] ?? '';
+const setting = (line: string, name: string): string => new RegExp(` ${name}= (\\S+)`).exec(line)?.[1] ?? '';
 
 function failureActions(line: string): string {
   const delays = (setting(line, 'actions').match(/\d+/g) ?? []).map(Number);
@@ -16,7 +38,7 @@ function failureActions(line: string): string {
   return Buffer.from(Uint32Array.from(words).buffer).toString('hex');
 }
 
-function describe({ services }: Machine, name: string) {
+function describe({ services }: Machine, name: string): object {
   const service = services.get(name);
   if (!service) return { name, installed: null, firewall: null };
   const { running, ports, commandLine, dependsOn, description, failureActions, files, logFile, startedWith } =
@@ -38,7 +60,7 @@ function describe({ services }: Machine, name: string) {
   return { name, installed, firewall: ports.length > 0 ? { allows: true, ports } : null };
 }
 
-function configure({ services }: Machine, step) {
+function configure({ services }: Machine, step: ConfigureStep): void {
   const { name, commandLine, files, logFile, ports, differs, sc } = step;
   const found = services.get(name);
   if (found && differs.length === 0) return;
@@ -58,7 +80,7 @@ function configure({ services }: Machine, step) {
   services.set(name, service);
 }
 
-async function stopTree(machine: Machine, name: string, { toRestart = false } = {}) {
+async function stopTree(machine: Machine, name: string, { toRestart = false } = {}): Promise<void> {
   const { services } = machine;
   if (!services.isRunning(name)) return;
   if (toRestart) services.get(name)!.stoppedDependents.push(...services.runningDependents(name));
@@ -66,7 +88,7 @@ async function stopTree(machine: Machine, name: string, { toRestart = false } = 
   await machine.work(controlMs);
 }
 
-async function startOne(machine: Machine, name: string) {
+async function startOne(machine: Machine, name: string): Promise<void> {
   if (machine.services.isRunning(name)) return;
   await machine.work(controlMs);
   const code = machine.services.start(name);
@@ -77,7 +99,7 @@ async function startOne(machine: Machine, name: string) {
   throw serviceError('SERVICE_START_FAILED', `The service ${name} failed with code ${code}.`, { details });
 }
 
-async function startSet(machine: Machine, { Steps, StableMs }) {
+async function startSet(machine: Machine, { Steps, StableMs }: StartSet): Promise<void> {
   const { services } = machine;
   const wanted = Steps.filter(({ name, watch }) => watch || !services.isRunning(name));
   for (const { name, fingerprint } of Steps)
@@ -90,8 +112,12 @@ async function startSet(machine: Machine, { Steps, StableMs }) {
   if (wanted.length > 0) await machine.work(StableMs);
 }
 
-export const serviceFunctions = (machine: Machine) => ({
-  'Get-ServiceInventory'({ Names, Files, HashRecordedFiles }) {
+export const serviceFunctions = (machine: Machine): ScriptFunctions => ({
+  'Get-ServiceInventory'({
+    Names,
+    Files,
+    HashRecordedFiles,
+  }: Named & { Files: string[]; HashRecordedFiles: boolean }) {
     const recorded = HashRecordedFiles
       ? Names.flatMap((name) => machine.services.get(name)?.files ?? [])
       : [];
@@ -103,7 +129,7 @@ export const serviceFunctions = (machine: Machine) => ({
       })),
     };
   },
-  async 'Set-ServiceSet'(args) {
+  async 'Set-ServiceSet'(args: { Steps: ConfigureStep[]; StableMs: number; ConfigureOnly: boolean }) {
     for (const step of args.Steps) configure(machine, step);
     if (args.ConfigureOnly) return;
     for (const { name, fingerprint } of args.Steps)
@@ -111,20 +137,20 @@ export const serviceFunctions = (machine: Machine) => ({
         await stopTree(machine, name, { toRestart: true });
     await startSet(machine, args);
   },
-  'Start-ServiceSet': (args) => startSet(machine, args),
-  async 'Restart-ServiceSet'(args) {
+  'Start-ServiceSet': (args: StartSet) => startSet(machine, args),
+  async 'Restart-ServiceSet'(args: StartSet) {
     for (const { name } of args.Steps) await stopTree(machine, name, { toRestart: true });
     await startSet(machine, args);
   },
-  async 'Stop-ServiceSet'({ Names }) {
+  async 'Stop-ServiceSet'({ Names }: Named) {
     for (const name of Names) await stopTree(machine, name);
   },
-  async 'Remove-ServiceSet'({ Names }) {
+  async 'Remove-ServiceSet'({ Names }: Named) {
     for (const name of Names) await stopTree(machine, name);
     for (const name of Names) machine.services.delete(name);
     return { lingering: [] };
   },
-  'Set-RestartOwed'({ Names }) {
+  'Set-RestartOwed'({ Names }: Named) {
     for (const [name, service] of machine.services) if (Names.includes(name)) service.startedWith = 'owed';
   },
 });

@@ -3,22 +3,45 @@ import { gunzipSync } from 'node:zlib';
 import { errorFactory } from '@winnode/core';
 import { errorCatalog } from '@winnode/transfer';
 import type { Disk } from './disk.js';
+import type { ScriptFunctions } from './machine.js';
+
+interface Companion {
+  path: string;
+  target: string;
+  role: string | undefined;
+}
+
+interface Delivery {
+  Mode: 'apply' | 'stage' | 'commit';
+  Folders: { path: string }[];
+  Files: { path: string; sha256: string }[];
+  Chunks: { base64: string; pieces: { file: number; length: number }[] }[];
+  Leftovers: string[];
+  KeepPrevious: boolean;
+}
+
+interface Removal {
+  Files: string[];
+  Trees: string[];
+  EmptyFolders: string[];
+  DryRun: boolean;
+}
 
 const transferError = errorFactory(errorCatalog);
-const parentOf = (path: string) => path.slice(0, path.lastIndexOf('\\'));
-const isRecord = ({ role }) => role === 'old' || role === 'add';
+const parentOf = (path: string): string => path.slice(0, path.lastIndexOf('\\'));
+const isRecord = ({ role }: Companion): boolean => role === 'old' || role === 'add';
 
-function companions(disk: Disk) {
+function companions(disk: Disk): Companion[] {
   return [...disk.files.keys()].flatMap((path) => {
     const [, target, role] = /^(.*)\.winnode-(new|old|add)$/.exec(path) ?? [];
     return target ? [{ path, target, role }] : [];
   });
 }
 
-const companionsOf = (disk: Disk, paths: string[]) =>
+const companionsOf = (disk: Disk, paths: string[]): Companion[] =>
   companions(disk).filter(({ target }) => paths.includes(target));
 
-function unpack(chunks): Map<number, string> {
+function unpack(chunks: Delivery['Chunks']): Map<number, string> {
   const texts = new Map<number, string>();
   for (const { base64, pieces } of chunks) {
     const bytes = gunzipSync(Buffer.from(base64, 'base64'));
@@ -28,19 +51,22 @@ function unpack(chunks): Map<number, string> {
   return texts;
 }
 
-function savePrevious(disk: Disk, path: string) {
+function savePrevious(disk: Disk, path: string): void {
   if (disk.has(`${path}.winnode-old`) || disk.has(`${path}.winnode-add`)) return;
   disk.write(`${path}.winnode-${disk.has(path) ? 'old' : 'add'}`, disk.read(path) ?? '');
 }
 
-function receiveFiles(disk: Disk, { Mode, Folders, Files, Chunks, Leftovers, KeepPrevious }) {
+function receiveFiles(
+  disk: Disk,
+  { Mode, Folders, Files, Chunks, Leftovers, KeepPrevious }: Delivery,
+): object {
   for (const { path } of Folders) disk.folders.add(path);
   const sent = unpack(Chunks);
-  const ready = Files.flatMap(({ path, sha256 }, index: number) => {
+  const ready = Files.flatMap(({ path, sha256 }, index) => {
     if (disk.files.get(path)?.sha256 === sha256) return [];
     const staged = disk.files.get(`${path}.winnode-new`);
-    if (staged?.sha256 === sha256) return [{ path, text: staged!.text }];
-    if (Mode !== 'commit') return [{ path, text: sent.get(index) }];
+    if (staged?.sha256 === sha256) return [{ path, text: staged.text }];
+    if (Mode !== 'commit') return [{ path, text: sent.get(index) ?? '' }];
     disk.remove(`${path}.winnode-new`);
     throw transferError('NOT_STAGED', `The staged copy of ${path} is missing or altered.`);
   });
@@ -52,19 +78,22 @@ function receiveFiles(disk: Disk, { Mode, Folders, Files, Chunks, Leftovers, Kee
   return { outcome: 'done', written: ready.map(({ path }) => path) };
 }
 
-function removeFiles(disk: Disk, { Files, Trees, EmptyFolders, DryRun }) {
+function removeFiles(disk: Disk, { Files, Trees, EmptyFolders, DryRun }: Removal): object {
   const named = [...Files, ...companionsOf(disk, Files).map(({ path }) => path), ...Trees];
   const removed = [...new Set(named)].filter((path) => disk.has(path));
-  const isGone = (path: string) => removed.some((gone) => `${path}\\`.startsWith(`${gone}\\`));
+  const isGone = (path: string): boolean => removed.some((gone) => `${path}\\`.startsWith(`${gone}\\`));
   const kept: string[] = [];
-  for (const folder of EmptyFolders.filter((path: string) => disk.has(path) && !isGone(path)))
+  for (const folder of EmptyFolders.filter((path) => disk.has(path) && !isGone(path)))
     (disk.below(folder).every(isGone) ? removed : kept).push(folder);
   if (!DryRun) for (const path of removed) disk.remove(path);
   return { removed, kept, failed: [] };
 }
 
-export const fileFunctions = (disk: Disk) => ({
-  'Get-FilesState'({ Files, Folders }) {
+export const fileFunctions = (disk: Disk): ScriptFunctions => ({
+  'Get-FilesState'({
+    Files,
+    Folders,
+  }: { Files: { path: string; readText: boolean }[] } & Pick<Delivery, 'Folders'>) {
     const near = new Set(Files.map(({ path }) => parentOf(path)));
     return {
       files: Files.map(({ path, readText }) => {
@@ -79,9 +108,9 @@ export const fileFunctions = (disk: Disk) => ({
       uploadFolder: false,
     };
   },
-  'Receive-Files': (args) => receiveFiles(disk, args),
-  'Remove-Files': (args) => removeFiles(disk, args),
-  'Restore-PreviousFile'({ Paths }) {
+  'Receive-Files': (args: Delivery) => receiveFiles(disk, args),
+  'Remove-Files': (args: Removal) => removeFiles(disk, args),
+  'Restore-PreviousFile'({ Paths }: { Paths: string[] }) {
     const found = companionsOf(disk, Paths);
     for (const { path, target, role } of found) {
       if (role === 'old') disk.move(path, target);
@@ -90,7 +119,7 @@ export const fileFunctions = (disk: Disk) => ({
     }
     return { restored: found.filter(isRecord).map(({ target }) => target) };
   },
-  'Remove-PreviousFile'({ Paths }) {
+  'Remove-PreviousFile'({ Paths }: { Paths: string[] }) {
     for (const { path } of companionsOf(disk, Paths)) disk.remove(path);
     return {};
   },

@@ -1,4 +1,5 @@
-import type { Machine } from './machine.js';
+import type { Disk } from './disk.js';
+import type { Kubelet } from './kubelet.js';
 
 export interface Service {
   running: boolean;
@@ -17,7 +18,10 @@ export interface Service {
 
 /** The service control manager. Every service starts with Windows, and only the kubelet can fail to start. */
 export class Services extends Map<string, Service> {
-  constructor(private readonly machine: Machine) {
+  constructor(
+    private readonly disk: Disk,
+    private readonly kubelet: Kubelet,
+  ) {
     super();
   }
 
@@ -37,17 +41,17 @@ export class Services extends Map<string, Service> {
     if (!service) return 1060;
     if (service.running) return 0;
     if (service.dependsOn.some((other) => this.start(other) !== 0)) return 1068;
-    if (!this.machine.disk.has(service.commandLine.split(' ')[0].replaceAll('"', ''))) return 2;
-    if (name === 'kubelet' && !this.machine.kubelet.start(service.commandLine)) return 1067;
+    if (!this.disk.has(service.commandLine.split(' ')[0]!.replaceAll('"', ''))) return 2;
+    if (name === 'kubelet' && !this.kubelet.start(service.commandLine)) return 1067;
     service.running = true;
     return 0;
   }
 
-  stop(name: string) {
+  stop(name: string): void {
     const service = this.get(name);
     if (!service?.running) return;
     for (const dependent of this.runningDependents(name)) this.stop(dependent);
     service.running = false;
-    if (name === 'kubelet') this.machine.kubelet.stop();
+    if (name === 'kubelet') this.kubelet.stop();
   }
 }

@@ -14,16 +14,19 @@ import {
   type LeaseOptions,
 } from '@winnode/core';
 import type { Client } from '../client.js';
-import type { Machine } from './machine.js';
+import { fileFunctions } from './file-functions.js';
+import type { Link, Machine, ScriptFunctions } from './machine.js';
+import { serviceFunctions } from './service-functions.js';
+import { featureFunctions, maintenanceFunctions, stateFunctions } from './system-functions.js';
 
 const connectError = errorFactory(errorCatalog);
 const retryMs = 2000;
 const leaseLifetimeMs = 30_000;
 
 /** A connection to a machine, with the contract of `Host` and no SSH. */
-export class FakeHost implements Host {
-  readonly name: string;
+export class FakeHost implements Host, Link {
   readonly files: HostFiles;
+  readonly #functions: ScriptFunctions;
   #closed = false;
   #droppedAt = 0;
   readonly #underWay = new Set<(error: Error) => void>();
@@ -32,14 +35,24 @@ export class FakeHost implements Host {
   constructor(
     private readonly machine: Machine,
     private readonly client: Client,
+    readonly name: string = machine.name,
   ) {
-    this.name = machine.name;
     const { disk, world } = machine;
+    this.#functions = {
+      ...fileFunctions(disk),
+      ...serviceFunctions(machine),
+      ...stateFunctions(machine),
+      ...featureFunctions(machine),
+      ...maintenanceFunctions(machine),
+    };
     const sftp =
       (action: (path: string) => unknown) =>
       (path: string, { signal }: { signal?: AbortSignal } = {}): Promise<never> =>
-        this.#send(signal, async () => action(path) as never);
-    const unused = () => world.fail('The model takes files inline only.');
+        this.#send(signal, () => Promise.resolve(action(path) as never));
+    const unused = (path: string): Promise<never> =>
+      this.#send(undefined, () =>
+        world.unsupported(`SFTP on ${path}, which a download or a transfer of more than 64 KB needs`),
+      );
     this.files = {
       list: sftp((folder) => {
         if (!disk.has(folder)) return undefined;
@@ -57,21 +70,16 @@ export class FakeHost implements Host {
     };
   }
 
-  static async connect(
-    machine: Machine,
-    client: Client,
-    { signal, connectTimeoutMs = 30_000 }: ConnectOptions,
-  ) {
-    const host = new FakeHost(machine, client);
-    await host.reconnect({ signal, timeoutMs: connectTimeoutMs });
-    return host;
+  async open({ signal, connectTimeoutMs = 30_000 }: ConnectOptions): Promise<this> {
+    await this.reconnect({ signal, timeoutMs: connectTimeoutMs });
+    return this;
   }
 
   get connected(): boolean {
     return this.machine.links.has(this);
   }
 
-  drop() {
+  drop(): void {
     if (this.machine.links.delete(this)) this.#droppedAt = Date.now();
     for (const reject of this.#underWay) reject(coreError('CONNECTION_LOST', 'The connection was lost.'));
   }
@@ -81,9 +89,10 @@ export class FakeHost implements Host {
     return this.client.operation(() => this.#logIn(signal, timeoutMs));
   }
 
-  async close() {
+  close(): Promise<void> {
     this.#closed = true;
     this.drop();
+    return Promise.resolve();
   }
 
   call<Result>({ function: name, args = {}, lock, signal, timeoutMs = 120_000 }: HostCall): Promise<Result> {
@@ -96,17 +105,20 @@ export class FakeHost implements Host {
           machine.disk.folders.add(lockFolder);
           machine.disk.write(`${lockFolder}\\${lock}.lock`, '');
         }
-        const result = await machine.run(name, args, lock).catch((error: Error) => {
-          if (isWinnodeError(error)) throw error;
-          machine.world.fail(`The model's ${name} is broken: ${error.stack}`);
-        });
-        return JSON.parse(JSON.stringify(result ?? null));
+        const action = this.#functions[name] ?? machine.world.unsupported(`the PowerShell function ${name}`);
+        const result = await machine
+          .run(() => action(args as never), lock)
+          .catch((error: Error) => {
+            if (isWinnodeError(error)) throw error;
+            machine.world.fail(`The simulation of ${name} is broken: ${error.stack}`);
+          });
+        return JSON.parse(JSON.stringify(result ?? null)) as Result;
       }),
     );
   }
 
-  exec(): never {
-    return this.machine.world.fail("The model runs no user's PowerShell.");
+  exec(): Promise<number> {
+    return this.#send(undefined, () => this.machine.world.unsupported('running your own PowerShell'));
   }
 
   async withLease<Result>(
@@ -127,11 +139,11 @@ export class FakeHost implements Host {
     }
   }
 
-  /** The model's runs are on different machines, so none knows another to be dead. */
-  async clearDeadLease() {}
+  /** The runs count as being on different machines, so none knows another to be dead. */
+  async clearDeadLease(): Promise<void> {}
 
   /** A lease is renewed for as long as its holder lives and is logged in. */
-  get #leaseHasLapsed(): boolean {
+  get leaseHasLapsed(): boolean {
     const silentSince = this.client.diedAt ?? (this.connected && this.#hold ? Infinity : this.#droppedAt);
     return Date.now() - silentSince > leaseLifetimeMs;
   }
@@ -142,17 +154,17 @@ export class FakeHost implements Host {
     for (let waited = false; Date.now() <= giveUpAt; waited = true) {
       await this.reconnect({ signal });
       const holder = machine.leaseHolder;
-      if (!holder || holder === this || holder.#leaseHasLapsed) {
+      if (!holder || holder === this || holder.leaseHasLapsed) {
         machine.leaseHolder = this;
         return waited;
       }
-      await sleep(retryMs, signal);
+      await sleep(machine.world.pace.ridesOutOutages ? retryMs : 5, signal);
     }
     throw coreError('HOST_BUSY', 'The host is held by another run.');
   }
 
-  async #logIn(signal: AbortSignal | undefined, timeoutMs = 600_000) {
-    const giveUpAt = Date.now() + timeoutMs;
+  async #logIn(signal: AbortSignal | undefined, timeoutMs = 600_000): Promise<void> {
+    const giveUpAt = Date.now() + (this.machine.world.pace.ridesOutOutages ? timeoutMs : 0);
     for (;;) {
       throwIfAborted(signal);
       if (this.#closed) throw connectError('HOST_CLOSED', 'The connection was closed.');
@@ -168,7 +180,7 @@ export class FakeHost implements Host {
       const answer = new Promise<Result>((resolve, reject) => {
         if (this.client.dead) return;
         this.#underWay.add(reject);
-        void work()
+        void new Promise<Result>((settle) => settle(work()))
           .then(resolve, reject)
           .finally(() => this.#underWay.delete(reject));
       });

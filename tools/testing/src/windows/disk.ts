@@ -1,11 +1,11 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '@winnode/core';
 
 export interface DiskFile {
   text: string;
   sha256: string;
 }
 
-/** Everything that the model puts on a host is text. winnode spells each path one way, so case is kept. */
+/** Everything that is put on a simulated host is text. winnode spells each path one way, so case is kept. */
 export class Disk {
   readonly files = new Map<string, DiskFile>();
   readonly folders = new Set<string>();
@@ -14,11 +14,11 @@ export class Disk {
     return this.files.get(path)?.text ?? null;
   }
 
-  write(path: string, text: string) {
-    this.files.set(path, { text, sha256: createHash('sha256').update(text).digest('hex') });
+  write(path: string, text: string): void {
+    this.files.set(path, { text, sha256: sha256(text) });
   }
 
-  move(from: string, to: string) {
+  move(from: string, to: string): void {
     this.files.set(to, this.files.get(from)!);
     this.files.delete(from);
   }
@@ -32,7 +32,7 @@ export class Disk {
     return [...this.files.keys(), ...this.folders].filter((path) => path.startsWith(`${folder}\\`));
   }
 
-  remove(path: string) {
+  remove(path: string): void {
     for (const each of [path, ...(this.folders.has(path) ? this.below(path) : [])]) {
       this.files.delete(each);
       this.folders.delete(each);
