@@ -571,9 +571,6 @@ importers:
       prom-client:
         specifier: ^15.1.3
         version: 15.1.3
-      winston:
-        specifier: ^3.19.0
-        version: 3.19.0
       yaml:
         specifier: ^2.9.1
         version: 2.9.1

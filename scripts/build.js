@@ -1,4 +1,5 @@
 // Bundles the named packages, or every package and the root one. build-types.js adds their declarations.
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { libraries, packages, root, rootManifest, sourceBySpecifier, syncFolder } from './workspace.js';
@@ -51,6 +52,15 @@ async function buildRoot() {
   ]);
 }
 
+// yargs needs longer to load and lay out a page than --help may take, so both `winnode` bins get theirs ready-made.
+function buildHelp() {
+  const pages = execFileSync(process.execPath, [join(root, 'dist/winnode.js'), '__help'], {
+    encoding: 'utf8',
+  });
+  for (const folder of [join(root, 'dist'), join(root, 'tools/cli/dist')])
+    syncFolder(folder, new Map([[join(folder, 'help.json'), pages]]), { keep: () => true });
+}
+
 const named = process.argv.slice(2);
 const unknown = named.find((name) => !packages.some((candidate) => candidate.name === name));
 if (unknown) throw new Error(`There is no package tools/${unknown}.`);
@@ -59,3 +69,4 @@ await Promise.all(
     ? packages.filter(({ name }) => named.includes(name)).map(buildPackage)
     : [...packages.map(buildPackage), buildRoot()],
 );
+if (named.length === 0) buildHelp();

@@ -18,10 +18,10 @@ function candidatesAfter(commands: readonly Command[], typed: string[], current:
   const command = commands.find(({ name }) => name.split(' ').every((word, at) => word === plain[at]));
   if (!command) {
     if (current.startsWith('-')) return ['--help', '--version'];
-    return commands
-      .map(({ name }) => name.split(' '))
-      .filter((name) => plain.every((word, at) => word === name[at]))
-      .flatMap((name) => name.slice(plain.length, plain.length + 1));
+    const begun = plain[0] === 'help' ? plain.slice(1) : plain;
+    return [...commands.map(({ name }) => name.split(' ')), ...(plain.length === 0 ? [['help']] : [])]
+      .filter((name) => begun.every((word, at) => word === name[at]))
+      .flatMap((name) => name.slice(begun.length, begun.length + 1));
   }
   const flags = Object.entries(flagsOf(command)).map(([key, flag]) => ({
     ...flag,

@@ -1,5 +1,6 @@
 export * from './cli/command.js';
-export { flagGroup, flagName, flagsOf, usageOf } from './cli/declarations.js';
+export { flagGroup, flagName, flagSections, flagsOf, usageOf } from './cli/declarations.js';
+export { helpPages } from './cli/help.js';
 export * from './cli/network-flags.js';
 export { formatError } from './cli/report.js';
 export { runTool, runTools } from './cli/run.js';

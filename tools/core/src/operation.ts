@@ -6,6 +6,18 @@ export interface Logger {
   debug(message: string): unknown;
   info(message: string): unknown;
   warn(message: string): unknown;
+  /** With it, a line about one host also has the field `host`. */
+  child?(fields: { host: string }): Logger;
+}
+
+/** For lines about one host. Each starts with its name, since a logger may show no fields. */
+export function hostLogger(logger: Logger | undefined, host: string): Logger {
+  const child = logger?.child?.({ host }) ?? logger;
+  return {
+    debug: (message) => child?.debug(`${host}: ${message}`),
+    info: (message) => child?.info(`${host}: ${message}`),
+    warn: (message) => child?.warn(`${host}: ${message}`),
+  };
 }
 
 interface OfStep {

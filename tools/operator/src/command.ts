@@ -34,6 +34,7 @@ const runCommand = defineCommand({
   summary: 'Keep WindowsHosts joined and up to date, until stopped',
   details: 'It logs JSON to stderr. On SIGTERM it first brings back any node that it has out of service.',
   flags: { ...runFlags, ...clusterFlags },
+  logFormat: 'json',
   examples: ['winnode operator run -c winnode.yaml --kubeconfig admin.conf --metrics-address 127.0.0.1:8080'],
   run: async (args, context) => (await import('./run-command.js')).runCommand(args, context),
 });

@@ -8,18 +8,15 @@ import {
   type FlagArguments,
 } from '@winnode/core/cli';
 import { readConfig } from '@winnode/fleet';
+import type { OperatorLogger } from './context.js';
 import type { runFlags } from './flags.js';
-import { createJsonLogger } from './logger.js';
 import { checkNamespace } from './manifests/index.js';
 import { hostsPath } from './resource.js';
 import { runOperator } from './run.js';
 
-type Arguments = FlagArguments<typeof runFlags & typeof clusterFlags> & {
-  verbose?: boolean;
-  quiet?: boolean;
-};
+type Arguments = FlagArguments<typeof runFlags & typeof clusterFlags>;
 
-export async function runCommand(args: Arguments, { signal }: CommandContext): Promise<CommandResult> {
+export async function runCommand(args: Arguments, context: CommandContext): Promise<CommandResult> {
   const {
     config: configPath,
     namespace = 'winnode',
@@ -28,7 +25,8 @@ export async function runCommand(args: Arguments, { signal }: CommandContext): P
     allowDowngrade,
   } = args;
   checkNamespace(namespace);
-  const logger = createJsonLogger(args.verbose ? 'debug' : args.quiet ? 'error' : 'info');
+  // A command's logger is winston's.
+  const { logger, signal } = context as CommandContext & { logger: OperatorLogger };
   const config = configPath === undefined ? undefined : await readConfig({ path: configPath });
   const source = {
     kubeconfig: args.kubeconfig === undefined ? config?.kubeconfig : { path: args.kubeconfig },

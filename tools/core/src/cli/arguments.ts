@@ -1,68 +1,34 @@
-import { coreError } from '../error-catalog.js';
-import type { WinnodeError } from '../errors.js';
+// Turns the words that yargs has accepted into a command's arguments.
 import { parseDuration } from '../units.js';
 import type { Command, Flag } from './command.js';
-import { flagName, flagsOf, placeholderName, usageOf, variableName } from './declarations.js';
+import type { Topic } from './program.js';
+import { usageError } from './usage-error.js';
 
-export function usageError(message: string, command: Command | string | undefined): WinnodeError {
-  const name = typeof command === 'object' ? command.name : command;
-  const usage = typeof command === 'object' ? `Usage: ${usageOf(command)}\n` : '';
-  return coreError('USAGE', message, { hint: `${usage}Run: winnode ${name ? `${name} ` : ''}--help` });
-}
-
-function readBoolean(value: unknown, where: string, command: Command): boolean {
-  if (typeof value !== 'string') return value === true;
-  if (/^(?:1|true|yes|on)$/i.test(value)) return true;
-  if (/^(?:0|false|no|off)$/i.test(value)) return false;
-  throw usageError(`${where} must be true or false, not "${value}".`, command);
-}
-
-function readFlag(flag: Flag, given: unknown, where: string, command: Command): unknown {
-  const all = given === undefined ? [] : [given].flat();
-  if (flag.type === 'boolean') return readBoolean(all.at(-1), where, command);
-  const texts = all.map(String);
-  if (flag.required && texts.length === 0) throw usageError(`${where} is required.`, command);
-  const wrong = texts.find((text) => flag.choices && !flag.choices.includes(text));
-  if (wrong !== undefined) {
-    throw usageError(`${where} must be one of ${flag.choices?.join(', ')}, not "${wrong}".`, command);
-  }
-  if (flag.type === 'list') return texts;
+/**
+ * yargs' own types are too lax for this: it reads --dry-run=yes as false, and 0x10 or 1e3 as numbers.
+ * Its `coerce` would lose the code of the error. `where` names the flag or its variable.
+ */
+export function readFlag({ type }: Flag, given: unknown, where: string, topic: Topic): unknown {
+  const texts = [given ?? []].flat().map(String);
   const text = texts.at(-1);
-  if (text === undefined || flag.type === 'string') return text;
-  if (flag.type === 'duration') return parseDuration(text, where);
-  if (!/^\d{1,15}$/.test(text)) throw usageError(`${where} must be a whole number, not "${text}".`, command);
+  if (type === 'list') return texts;
+  if (type === 'boolean') {
+    if (/^(?:1|true|yes|on)$/i.test(text ?? '')) return true;
+    if (/^(?:0|false|no|off)$/i.test(text ?? 'false')) return false;
+    throw usageError(`${where} must be true or false, not "${text}".`, topic);
+  }
+  if (text === undefined || type === 'string') return text;
+  if (type === 'duration') return parseDuration(text, where);
+  if (!/^\d{1,15}$/.test(text)) throw usageError(`${where} must be a whole number, not "${text}".`, topic);
   return Number(text);
 }
 
-/** A flag beats its variable. */
-export function readFlags(
-  command: Command,
-  parsed: Readonly<Record<string, unknown>>,
-  env: NodeJS.ProcessEnv,
-): Record<string, unknown> {
+/** yargs only counts them. If it named them, it would parse them again as flags, and lose a lone `-`. */
+export function namePositionals({ positionals = {} }: Command, words: string[]): Record<string, unknown> {
   return Object.fromEntries(
-    Object.entries(flagsOf(command)).map(([key, flag]) => {
-      const given = parsed[flagName(key)];
-      const variable = flag.variable === false ? undefined : env[variableName(key)]?.trim();
-      return given === undefined && variable
-        ? [key, readFlag(flag, variable, variableName(key), command)]
-        : [key, readFlag(flag, given, `--${flagName(key)}`, command)];
-    }),
+    Object.entries(positionals).map(([key, { variadic }], at) => [
+      key,
+      variadic ? words.slice(at) : words[at],
+    ]),
   );
-}
-
-export function readPositionals(command: Command, words: readonly string[]): Record<string, unknown> {
-  const remaining = [...words];
-  const values = Object.entries(command.positionals ?? {}).map(
-    ([key, { optional, variadic }]): [string, unknown] => {
-      if (!optional && remaining.length === 0)
-        throw usageError(`${placeholderName(key)} is missing.`, command);
-      return [key, variadic ? remaining.splice(0) : remaining.shift()];
-    },
-  );
-  if (remaining.length > 0) {
-    const advice = command.rest ? ` Put ${command.rest} after "--".` : '';
-    throw usageError(`Unexpected argument "${remaining[0]}".${advice}`, command);
-  }
-  return Object.fromEntries(values);
 }

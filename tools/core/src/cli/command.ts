@@ -74,6 +74,8 @@ export interface CommandContext {
   readonly argv: readonly string[];
   /** Streams to the terminal, clear of the progress lines. With --json, stdout is for the result alone. */
   readonly write: (stream: 'stdout' | 'stderr', chunk: string | Uint8Array) => void;
+  /** Prints an error that does not end the command, such as one host's, in the log's format. */
+  readonly logError?: (error: WinnodeError) => void;
   /** For `Host.exec`, so that what `write` streams does not pile up in memory. */
   readonly backlog?: () => Promise<unknown> | undefined;
   /** Asks without echo. Undefined where there is no terminal. */
@@ -111,6 +113,10 @@ interface CommandDescription<P extends Positionals, F extends Flags> {
   readonly confirms?: boolean;
   /** The command applies `timeoutMs` itself, to each host. */
   readonly timeoutPerHost?: boolean;
+  /** Its text is a report, whose advice is fitted to the install as hints are. Other text is printed as it is. */
+  readonly advises?: boolean;
+  /** The default of --log-format. */
+  readonly logFormat?: 'text' | 'json';
 }
 
 export interface Command extends CommandDescription<Positionals, Flags> {

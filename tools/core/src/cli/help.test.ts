@@ -1,28 +1,59 @@
 import { expect, test } from '@jest/globals';
-import { helpFor } from './help.js';
+import { flagGroup } from './declarations.js';
+import { helpPages } from './help.js';
 
-test('help lines up the flags and wraps between words', () => {
-  const command = {
-    name: 'copy',
-    summary: 'Copy a file from one place to another place, slowly',
-    flags: {
-      identity: { type: 'list', alias: 'i', describe: 'A private key file' },
-      from: { type: 'string', alias: 'src', describe: 'See https://example.com/a/very/long/address first' },
+const example = `winnode file copy ${'a-long-name '.repeat(8)}--from x`;
+const command = {
+  name: 'file copy',
+  summary: 'Copy a file',
+  positionals: { sources: { describe: 'What to copy', variadic: true } },
+  flags: {
+    ...flagGroup('SSH', {
+      identity: { type: 'list', alias: 'i', placeholder: 'FILE', describe: 'A private key file' },
+      tries: { type: 'integer', group: 'Retry', describe: 'How often', defaultText: '3' },
+    }),
+    copyMode: {
+      type: 'string',
+      choices: ['fast', 'safe'],
+      required: true,
+      describe: 'How to copy it, when it has to be copied at all',
     },
-  };
-  expect(helpFor(command as never, 50)).toContain(
+  },
+  examples: [example],
+};
+const pages = await helpPages({
+  version: '1',
+  tools: [{ version: '1', commands: [command], groups: { file: 'Files' } }],
+});
+
+test('there is a page for the program, each group and each command', () => {
+  expect(Object.keys(pages)).toEqual(['', 'file', 'file copy']);
+  expect(pages['']).toMatch(/^ {2}file {2}Files$/m);
+  expect(pages.file).toMatch(/^ {2}copy {2}Copy a file$/m);
+});
+
+test('flags stand in their groups, with their values, choices and defaults', () => {
+  expect(pages['file copy']).toContain(
     [
-      'Copy a file from one place to another place,',
-      'slowly.',
+      'Arguments:',
+      '  SOURCE  What to copy',
       '',
       'Flags:',
-      '  -i, --identity     A private key file. May be',
-      '                     repeated',
-      '      --from, --src  See',
-      '                     https://example.com/a/very/long/address',
-      '                     first',
+      '      --copy-mode MODE  How to copy it, when it has to be copied at all. One of:',
+      '                        fast, safe. Required',
+      '',
+      'Retry flags:',
+      '      --tries N  How often. Default: 3',
+      '',
+      'SSH flags:',
+      '  -i, --identity FILE  A private key file. May be repeated',
       '',
       'Common flags:',
     ].join('\n'),
   );
+  expect(pages['file copy']).toContain('--timeout DURATION');
+});
+
+test('only an example is wider than 80 columns, so that it can be pasted', () => {
+  expect(pages['file copy'].split('\n').filter(({ length }) => length > 80)).toEqual([`  ${example}`]);
 });

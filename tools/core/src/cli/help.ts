@@ -1,24 +1,20 @@
-// A command's --help. Laying it out with yargs would take longer than all the rest of the start-up.
+import type { Argv } from 'yargs';
 import type { Command, Flag } from './command.js';
-import { commonFlags, flagName, flagsOf, placeholderName, usageOf } from './declarations.js';
-import { formatTable } from './table.js';
+import { flagSections, positionalName, usageOf } from './declarations.js';
+import { commandLineOf, topicsOf, type Program, type Topic } from './program.js';
 
-const minTextWidth = 20;
+// One width for every terminal, so that the pages can be made at build time.
+export const helpWidth = 80;
 
-export function indent(text: string): string {
-  return text.replace(/^/gm, '  ');
-}
-
-/** Breaks lines between words. A word that is longer than the width stays whole. */
-function wrap(text: string, width: number): string {
-  return text.replace(new RegExp(`(?=.{${width + 1}})(.{1,${width}}|\\S+) +`, 'g'), '$1\n');
-}
+const sentence = (text: string): string => text && text.replace(/\.?$/, '.');
+const paragraphs = (...texts: (string | undefined)[]): string => texts.filter(Boolean).join('\n\n');
 
 function meaningOf(flag: Flag): string {
   return [
     flag.describe.replace(/\.$/, ''),
     flag.choices && `One of: ${flag.choices.join(', ')}`,
     flag.type === 'list' && 'May be repeated',
+    flag.variable === false && 'Has no variable',
     flag.required && 'Required',
     flag.defaultText && `Default: ${flag.defaultText}`,
   ]
@@ -26,41 +22,51 @@ function meaningOf(flag: Flag): string {
     .join('. ');
 }
 
-function flagRows(flags: [string, Flag][], width: number): string[][] {
-  const noLetter = flags.some(([, { alias }]) => alias?.length === 1) ? '    ' : '';
-  const names = flags.map(([key, { alias }]) =>
-    alias?.length === 1
-      ? `-${alias}, --${flagName(key)}`
-      : `${noLetter}--${flagName(key)}${alias ? `, --${alias}` : ''}`,
-  );
-  const textWidth = Math.max(width - 4 - Math.max(...names.map(({ length }) => length)), minTextWidth);
-  return flags.flatMap(([, flag], index) =>
-    wrap(meaningOf(flag), textWidth)
-      .split('\n')
-      .map((line, row) => [row === 0 ? names[index]! : '', line]),
+function describeCommand(page: Argv, command: Command): void {
+  page.usage(paragraphs(`Usage: ${usageOf(command)}`, sentence(command.summary), command.details));
+  for (const [key, positional] of Object.entries(command.positionals ?? {}))
+    page.option(positionalName(key, positional), { describe: positional.describe, group: 'Arguments:' });
+  // yargs has no place for the name of a flag's value, so here that is a part of the flag's own name.
+  for (const { title, flags } of flagSections(command))
+    for (const { flag, usage } of flags)
+      page.option(usage.slice(2), { describe: meaningOf(flag), alias: flag.alias ?? [], group: `${title}:` });
+}
+
+export async function helpFor(topic: Topic, width = helpWidth): Promise<string> {
+  const { default: yargs } = await import('yargs');
+  const page = yargs()
+    .scriptName('')
+    .locale('en')
+    .updateStrings({ 'Positionals:': 'Arguments:' })
+    .parserConfiguration({ 'camel-case-expansion': false })
+    .help(false)
+    .version(false)
+    .wrap(width);
+  const { command, subtopics } = topic;
+  for (const [word, { summary }] of subtopics) page.command(word, summary);
+  if (!command) {
+    const line = commandLineOf(topic);
+    return page
+      .usage(paragraphs(`Usage: ${line} COMMAND [flags]`, sentence(topic.summary)))
+      .epilogue(`Run "${line} help COMMAND" for a command's flags and examples.`)
+      .getHelp();
+  }
+  describeCommand(page, command);
+  // yargs would break a long example across lines, and it could no longer be pasted.
+  return paragraphs(
+    await page.getHelp(),
+    command.examples?.length ? ['Examples:', ...command.examples].join('\n  ') : '',
+    'Each flag can also be set as a variable: --log-format is WINNODE_LOG_FORMAT.',
   );
 }
 
-export function helpFor(command: Command, columns: number): string {
-  const width = Math.min(columns, 120);
-  const section = (title: string, rows: string[][]): string =>
-    rows.length > 0 ? `${title}:\n${indent(formatTable(rows))}` : '';
-  const positionals = Object.entries(command.positionals ?? {}).map(([key, { describe, variadic }]) => [
-    variadic ? placeholderName(key).replace(/S$/, '') : placeholderName(key),
-    describe,
-  ]);
-  const flags = Object.entries(flagsOf(command));
-  const [own, common] = [flags.filter(([key]) => !(key in commonFlags)), Object.entries(commonFlags)];
-  return [
-    `Usage: ${usageOf(command)}`,
-    wrap(`${command.summary.replace(/\.$/, '')}.`, width),
-    wrap(command.details ?? '', width),
-    section('Arguments', positionals),
-    section('Flags', flagRows(own, width)),
-    section('Common flags', flagRows(common, width)),
-    command.examples?.length && `Examples:\n${indent(command.examples.join('\n'))}`,
-    'Each flag can also be set as a variable: --dry-run is WINNODE_DRY_RUN.',
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+/** The help of every command and group, by its name. Loading yargs and laying out one page takes most of the start-up budget. */
+export async function helpPages(program: Program): Promise<Record<string, string>> {
+  const pages: Record<string, string> = {};
+  const topics = [topicsOf(program)];
+  for (const topic of topics) {
+    pages[topic.name] = await helpFor(topic);
+    topics.push(...topic.subtopics.values());
+  }
+  return pages;
 }

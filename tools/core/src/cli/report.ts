@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import type { WinnodeError } from '../errors.js';
 import { printable, redact } from '../redact.js';
+import { fitAdvice } from './advice.js';
 
 function hang(text: string): string {
   return text.replace(/\n(?=.)/g, '\n  ');
@@ -10,8 +11,8 @@ function hang(text: string): string {
 export function formatError(error: WinnodeError, { verbose = false }: { verbose?: boolean } = {}): string {
   const where = [error.host, error.step].filter(Boolean).map((part) => `${part}: `);
   const lines = [
-    `error: ${where.join('')}${hang(error.message)} [${error.code}]`,
-    `hint: ${hang(error.hint)}`,
+    `error: ${where.join('')}${hang(fitAdvice(error.message))} [${error.code}]`,
+    `hint: ${hang(fitAdvice(error.hint))}`,
   ];
   if (verbose) lines.push(...stacksOf(error));
   return printable(redact(lines.join('\n')));

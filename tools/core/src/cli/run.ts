@@ -1,10 +1,13 @@
 import { setMaxListeners } from 'node:events';
+import type { Logger } from 'winston';
 import { coreError, toWinnodeError } from '../error-catalog.js';
 import { ExitCode, type WinnodeError } from '../errors.js';
 import { withDeadline } from '../waiting.js';
+import { fitAdvice, fitAdviceInJson, setInstallation } from './advice.js';
 import type { Command, CommandContext, CommandResult, Tool } from './command.js';
-import { createLogger } from './logger.js';
-import { parseInvocation, type Program } from './parse.js';
+import { createLogger, logError } from './logger.js';
+import { parseInvocation } from './parse.js';
+import type { Program } from './program.js';
 import { ProgressBoard } from './progress.js';
 import { formatError } from './report.js';
 import { outputBacklog, surviveStreamErrors } from './streams.js';
@@ -15,6 +18,17 @@ interface Run {
   args: Record<string, unknown>;
   rest: string[];
   argv: readonly string[];
+}
+
+interface Output {
+  terminal: Terminal;
+  /** Once it is set, errors go through it too, so that each line of stderr is JSON. */
+  jsonLogger?: Logger;
+}
+
+function printError(error: WinnodeError, args: Run['args'], { terminal, jsonLogger }: Output): void {
+  if (jsonLogger) logError(jsonLogger, error);
+  else terminal.write('stderr', `${formatError(error, { verbose: args.verbose === true })}\n`);
 }
 
 /** The first signal stops cleanly; a second one stops at once. */
@@ -29,12 +43,15 @@ function watchForInterrupts(): { signal: AbortSignal; interrupt: () => void } {
   return { signal: controller.signal, interrupt };
 }
 
-async function execute({ command, args, rest, argv }: Run, terminal: Terminal): Promise<CommandResult> {
+async function execute({ command, args, rest, argv }: Run, output: Output): Promise<CommandResult> {
+  const { terminal } = output;
   const interrupts = watchForInterrupts();
   const level = args.verbose ? 'debug' : args.quiet ? 'error' : 'info';
-  const logger = await createLogger(level, (text) => terminal.write('stderr', text));
+  const logsJson = (args.logFormat ?? command.logFormat) === 'json';
+  const logger = await createLogger({ level, json: logsJson }, (text) => terminal.write('stderr', text));
+  if (logsJson) output.jsonLogger = logger;
   const board = new ProgressBoard();
-  if (!args.quiet) terminal.startDrawing(() => board.liveLines());
+  if (!args.quiet && !logsJson) await terminal.startDrawing(() => board.liveLines());
   const ask = (question: string, hidden: boolean): Promise<string> =>
     terminal.ask(question, { hidden, signal: interrupts.signal, onInterrupt: interrupts.interrupt });
 
@@ -48,9 +65,10 @@ async function execute({ command, args, rest, argv }: Run, terminal: Terminal): 
     json: args.json === true,
     onProgress: (event) => {
       const line = board.record(event, terminal);
-      if (line) logger.info(line);
+      if (line) logger.child({ host: event.host, step: 'step' in event ? event.step : undefined }).info(line);
     },
     write: (stream, chunk) => terminal.write(stream, chunk),
+    logError: (error) => printError(error, args, output),
     backlog: outputBacklog,
     askSecret: terminal.interactive ? (question) => ask(question, true) : undefined,
     confirm: async (question) => {
@@ -77,14 +95,15 @@ async function execute({ command, args, rest, argv }: Run, terminal: Terminal): 
   }
 }
 
-function report(result: Partial<CommandResult>, args: Record<string, unknown>, terminal: Terminal): number {
+function report(result: Partial<CommandResult>, args: Run['args'], output: Output): number {
+  const { terminal } = output;
   const { changed, data, text, error } = result;
   if (args.json) {
     const object = { ok: !error, changed, ...(args.dryRun ? { dryRun: true } : {}), ...data, error };
-    terminal.write('stdout', `${JSON.stringify(object, undefined, 2)}\n`);
+    terminal.write('stdout', `${JSON.stringify(object, fitAdviceInJson, 2)}\n`);
   } else {
     if (text?.length) terminal.write('stdout', typeof text === 'string' ? text.replace(/\n?$/, '\n') : text);
-    if (error) terminal.write('stderr', `${formatError(error, { verbose: args.verbose === true })}\n`);
+    if (error) printError(error, args, output);
   }
   return result.exitCode ?? error?.exitCode ?? ExitCode.done;
 }
@@ -96,25 +115,30 @@ export async function runTools(
   rename = (text: string): string => text,
 ): Promise<void> {
   surviveStreamErrors();
-  const terminal = new Terminal();
+  setInstallation(program);
+  const output: Output = { terminal: new Terminal() };
   const flagWords = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
   let args: Record<string, unknown> = {
     json: flagWords.includes('--json') || /^(?:1|true)$/i.test(process.env.WINNODE_JSON ?? ''),
   };
   try {
     const invocation = await parseInvocation(program, argv);
-    if ('output' in invocation) return terminal.write('stdout', `${rename(invocation.output)}\n`);
+    if ('output' in invocation)
+      return output.terminal.write('stdout', `${fitAdvice(rename(invocation.output))}\n`);
     args = invocation.args;
-    process.exitCode = report(await execute({ ...invocation, argv }, terminal), args, terminal);
+    const { text, ...result } = await execute({ ...invocation, argv }, output);
+    const isReport = invocation.command.advises && typeof text === 'string';
+    process.exitCode = report({ ...result, text: isReport ? fitAdvice(text) : text }, args, output);
   } catch (cause) {
     const error: WinnodeError = toWinnodeError(cause);
-    process.exitCode = report({ error }, args, terminal);
+    process.exitCode = report({ error }, args, output);
   }
 }
 
-/** The bin `winnode-NAME`, which is `winnode NAME`. */
+/** The bin `winnode-NAME` of a tool that is installed on its own. It is `winnode NAME`. */
 export function runTool(tool: Tool, name: string): Promise<void> {
-  return runTools({ tools: [tool], version: tool.version }, [name, ...process.argv.slice(2)], (help) =>
-    help.replaceAll(`winnode ${name}`, `winnode-${name}`),
-  );
+  return runTools({ tools: [tool], version: tool.version, standalone: true }, [
+    name,
+    ...process.argv.slice(2),
+  ]);
 }

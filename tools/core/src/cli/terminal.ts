@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
+import type logUpdate from 'log-update';
 import { raceAbort } from '../waiting.js';
 import { writeStream } from './streams.js';
 
@@ -7,27 +8,34 @@ const redrawEveryMs = 120;
 
 /** Keeps some live lines at the foot of stderr, and everything else above them. */
 export class Terminal {
-  readonly live = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
   readonly interactive = process.stdin.isTTY === true && process.stderr.isTTY === true;
-  private drawn = 0;
+  private liveLines: typeof logUpdate | undefined;
   /** Drawing now would overwrite a prompt or a line that has not ended. */
   private midLine = false;
   private timer: NodeJS.Timeout | undefined;
   private lastQuestion: Promise<unknown> = Promise.resolve();
 
-  startDrawing(lines: () => string[]): void {
-    if (this.live) this.timer = setInterval(() => this.draw(lines()), redrawEveryMs).unref();
+  get live(): boolean {
+    return this.liveLines !== undefined;
+  }
+
+  async startDrawing(lines: () => string[]): Promise<void> {
+    if (!process.stderr.isTTY || process.env.TERM === 'dumb') return;
+    const { createLogUpdate } = await import('log-update');
+    // To hide the cursor it would add signal handlers, and a prompt needs the cursor.
+    this.liveLines = createLogUpdate(process.stderr, { showCursor: true });
+    this.timer = setInterval(() => this.draw(lines()), redrawEveryMs).unref();
   }
 
   stopDrawing(): void {
     clearInterval(this.timer);
-    this.erase();
+    this.liveLines?.clear();
   }
 
   write(stream: 'stdout' | 'stderr', chunk: string | Uint8Array): void {
     if (chunk.length === 0) return;
     if (process[stream].isTTY) {
-      this.erase();
+      this.liveLines?.clear();
       this.midLine = chunk.at(-1) !== '\n' && chunk.at(-1) !== 0x0a;
     }
     writeStream(stream, chunk);
@@ -61,21 +69,11 @@ export class Terminal {
 
   private draw(lines: string[]): void {
     if (this.midLine) return;
+    if (lines.length === 0) return this.liveLines?.clear();
+    // log-update would drop the first hosts without a word, and wrap each long line.
     const room = Math.max((process.stderr.rows || 24) - 2, 1);
     const shown =
       lines.length > room ? [...lines.slice(0, room - 1), `and ${lines.length - room + 1} more`] : lines;
-    const width = (process.stderr.columns || 80) - 1;
-    const text = shown.map((line) => `${line.slice(0, width)}\n`).join('');
-    writeStream('stderr', this.eraseSequence() + text);
-    this.drawn = shown.length;
-  }
-
-  private erase(): void {
-    if (this.drawn > 0) writeStream('stderr', this.eraseSequence());
-    this.drawn = 0;
-  }
-
-  private eraseSequence(): string {
-    return this.drawn > 0 ? `\r\x1b[${this.drawn}A\x1b[J` : '';
+    this.liveLines?.(shown.map((line) => line.slice(0, (process.stderr.columns || 80) - 1)).join('\n'));
   }
 }

@@ -6,6 +6,7 @@ import {
   throwIfAborted,
   toWinnodeError,
   type Host,
+  type Logger,
 } from '@winnode/core';
 import type { Change, HostEntry, HostResult, StatusOutcome } from '@winnode/fleet';
 import { startServices } from '@winnode/service';
@@ -106,7 +107,7 @@ export class Visit {
   }
 
   /** What to pass to each of the fleet's calls. */
-  private async call(): Promise<{ hosts: [HostEntry] } & Pick<Context, 'logger' | 'signal'>> {
+  private async call(): Promise<{ hosts: [HostEntry]; logger: Logger; signal: AbortSignal }> {
     const { report, input, context } = this;
     const entry = await entryOf(report.host, input);
     const ssh = {
@@ -116,7 +117,13 @@ export class Visit {
       knownHosts: input.config.ssh.knownHosts ?? { content: '' },
       onHostKey: (hostKey: string) => report.update({ hostKey }),
     };
-    return { hosts: [{ ...entry, ssh }], logger: context.logger, signal: context.signal };
+    // Without `child`, so that the field `host` stays the WindowsHost's name and does not become its target.
+    const logger: Logger = {
+      debug: (line) => context.logger.debug(line),
+      info: (line) => context.logger.info(line),
+      warn: (line) => context.logger.warn(line),
+    };
+    return { hosts: [{ ...entry, ssh }], logger, signal: context.signal };
   }
 
   private async status(): Promise<HostResult<StatusOutcome>> {
