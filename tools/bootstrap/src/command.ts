@@ -14,7 +14,7 @@ import {
   targets,
 } from './cli/flags.js';
 
-const onHosts = { positionals: targets, timeoutPerHost: true } as const;
+const onHosts = { positionals: targets, timeoutPerHost: true, advises: true } as const;
 const load = (): Promise<typeof import('./cli/run-commands.js')> => import('./cli/run-commands.js');
 
 const bootstrap: Command = defineCommand({

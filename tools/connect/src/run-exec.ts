@@ -1,6 +1,7 @@
 import {
   coreError,
   formatBytes,
+  hostLogger,
   isOutcomeUnknown,
   isWinnodeError,
   toWinnodeError,
@@ -62,7 +63,7 @@ export async function runExec(
   const [stdout, stderr] = [new Capture(), new Capture()];
   // Progress lines would mix with the script's own output, so only waiting is reported.
   const onProgress: CommandContext['onProgress'] = (event) => {
-    if (event.type === 'detail') context.logger.info(`${target}: ${event.message}`);
+    if (event.type === 'detail') hostLogger(context.logger, target).info(event.message);
   };
   const code = await withHost(target, args, { ...context, onProgress }, (host) =>
     host

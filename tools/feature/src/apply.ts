@@ -1,4 +1,4 @@
-import { count, runStep, type Host, type WinnodeError } from '@winnode/core';
+import { count, hostLogger, runStep, type Host, type WinnodeError } from '@winnode/core';
 import { isDeepStrictEqual } from 'node:util';
 import { featureError } from './errors.js';
 import type { FeatureState } from './inspect.js';
@@ -72,8 +72,8 @@ export async function applyFeatures(
       );
     }
     if (installation.failure) {
-      options.logger?.warn(
-        `${host.name}: The install failed while a reboot is pending: ${installation.failure}`,
+      hostLogger(options.logger, host.name).warn(
+        `The install failed while a reboot is pending: ${installation.failure}`,
       );
     }
     if (reboots === 0 && maySettle(before, installation)) state = await watch(null);

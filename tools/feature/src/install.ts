@@ -1,4 +1,4 @@
-import { resumeAfterDrop, type Host, type OperationOptions } from '@winnode/core';
+import { hostLogger, resumeAfterDrop, type Host, type OperationOptions } from '@winnode/core';
 import installScript from '../../../powershell/feature/feature-install.ps1';
 import stateScript from '../../../powershell/feature/feature-state.ps1';
 import rebootScript from '../../../powershell/feature/reboot.ps1';
@@ -35,8 +35,8 @@ export async function install(
     }),
   );
   if (installation.state.sshdStart === 'absent') {
-    options.logger?.warn(
-      `${host.name}: There is no service named sshd. Make sure that the SSH server starts at boot.`,
+    hostLogger(options.logger, host.name).warn(
+      'There is no service named sshd. Make sure that the SSH server starts at boot.',
     );
   }
   return installation;

@@ -1,6 +1,7 @@
 import {
   ExitCode,
   formatDuration,
+  hostLogger,
   isWinnodeError,
   sleep,
   throwIfAborted,
@@ -125,7 +126,7 @@ export async function watchReboot(
           askAt = performance.now() + askAgainMs;
         } else if (isPassing(error)) lastFailure = error;
         else throw error;
-        options.logger?.debug(`${host.name}: ${error.message} Still waiting for the reboot.`);
+        hostLogger(options.logger, host.name).debug(`${error.message} Still waiting for the reboot.`);
       }
       await sleep(pollMs, signal);
     }

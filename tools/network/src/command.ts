@@ -11,6 +11,7 @@ const statusCommand = defineCommand({
   summary: "Name the cluster's network plugin, and what stands between it and a Windows pod",
   details: 'It exits with 6 unless the cluster is ready.',
   flags: clusterFlags,
+  advises: true,
   examples: ['winnode network status --kubeconfig admin.conf'],
   async run(args, context) {
     const { inspectNetwork } = await import('./inspect.js');
@@ -35,6 +36,7 @@ const setupCommand = defineCommand({
   },
   changes: true,
   confirms: true,
+  advises: true,
   examples: [
     'winnode network setup --kubeconfig admin.conf --dry-run',
     'winnode network setup --kubeconfig admin.conf --yes',

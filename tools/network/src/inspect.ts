@@ -46,7 +46,7 @@ export interface Examination {
   unhealthy?: string;
 }
 
-export const rightsHint = 'Grant it as examples/rbac/network.yaml does, or use a kubeconfig that has it.';
+export const rightsHint = 'Grant it, or use a kubeconfig that has it. See examples/rbac/network.yaml.';
 
 export async function findPlugin(survey: Survey): Promise<Finding> {
   for (const plugin of Object.values(plugins)) {

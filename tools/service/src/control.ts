@@ -1,4 +1,11 @@
-import { converge, runStep, type ChangeOptions, type Host, type OperationOptions } from '@winnode/core';
+import {
+  converge,
+  hostLogger,
+  runStep,
+  type ChangeOptions,
+  type Host,
+  type OperationOptions,
+} from '@winnode/core';
 import { callChange, servicesStep, waitsOf, type WaitOptions } from './change-call.js';
 import { checkServiceName, serviceKey } from './check.js';
 import { serviceError } from './errors.js';
@@ -135,8 +142,8 @@ export function removeServices(
         options,
       );
       for (const name of lingering) {
-        options.logger?.warn(
-          `${host.name}: The service ${name} is marked for deletion. It goes when programs such as the Services console let go of it, or at the next reboot.`,
+        hostLogger(options.logger, host.name).warn(
+          `The service ${name} is marked for deletion. It goes when programs such as the Services console let go of it, or at the next reboot.`,
         );
       }
     },

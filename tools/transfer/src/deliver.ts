@@ -1,4 +1,4 @@
-import { isOutcomeUnknown, isWinnodeError, type Host } from '@winnode/core';
+import { hostLogger, isOutcomeUnknown, isWinnodeError, type Host } from '@winnode/core';
 import aclScript from '../../../powershell/transfer/acl.ps1';
 import receiveScript from '../../../powershell/transfer/files-receive.ps1';
 import swapScript from '../../../powershell/transfer/files-swap.ps1';
@@ -145,7 +145,7 @@ export async function deliver(
             )
           : transferError('UPLOAD_STALLED', 'The host did not find the data that was sent to it.');
       if (++failures === maxAttempts) throw error;
-      logger?.warn(`${host.name}: ${error.message} Sending it again.`);
+      hostLogger(logger, host.name).warn(`${error.message} Sending it again.`);
       if (reply.outcome === 'damaged') damaged.add(reply.path);
     }
   }

@@ -56,11 +56,11 @@ export function reportFleet<Outcome extends HostOutcome>(
   const failed = hosts.filter(({ ok }) => !ok);
   if (!context.json && hosts.length > 1) {
     const errors = failed.flatMap(({ error }) => (error && error.code !== 'CANCELLED' ? error : []));
+    const { logError = (error) => context.write('stderr', `${formatError(error)}\n`) } = context;
     // Every host that a rollout did not reach has the same reason, and the table names them all.
     const firstStopped = errors.find(({ code }) => code === 'ROLLOUT_STOPPED');
     for (const error of errors)
-      if (error.code !== 'ROLLOUT_STOPPED' || error === firstStopped)
-        context.write('stderr', `${formatError(error)}\n`);
+      if (error.code !== 'ROLLOUT_STOPPED' || error === firstStopped) logError(error);
   }
   const sections = hosts.flatMap((host) => {
     const lines = details(host);

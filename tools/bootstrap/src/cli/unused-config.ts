@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { messageOf, type Logger } from '@winnode/core';
+import { hostLogger, messageOf, type Logger } from '@winnode/core';
 import { readConfig, type ConfigOptions, type HostEntry } from '@winnode/fleet';
 
 export const defaultConfig = 'winnode.yaml';
@@ -37,7 +37,7 @@ export async function warnOfUnusedConfig(hosts: readonly HostEntry[], logger: Lo
     const lost = settingsFor(entry, config);
     const loss = lost.length > 0 ? ` The node would be without its ${lost.join(', ')}.` : '';
     const warning = `${defaultConfig} lists this host, but is not used when hosts are named.${loss} To use it, pass -c ${defaultConfig}.`;
-    logger.warn(`${target}: ${warning}`);
+    hostLogger(logger, target).warn(warning);
     return warning;
   });
 }

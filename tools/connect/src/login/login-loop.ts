@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import {
   abortError,
   formatDuration,
+  hostLogger,
   isWinnodeError,
   raceAbort,
   sleep,
@@ -116,7 +117,7 @@ export class LoginLoop {
     const wait = formatDuration(timeoutsOf(this.#options).loginWaitMs);
     const plan =
       error.code === 'LOGIN_REFUSED' ? `Waiting up to ${wait} for the key to arrive.` : 'Waiting for SSH.';
-    logger?.debug(`${this.#name}: ${error.message}`);
+    hostLogger(logger, this.#name).debug(error.message);
     if (isNews)
       onProgress?.({
         type: 'detail',
@@ -138,7 +139,7 @@ export class LoginLoop {
           const session = new Session(hop, await this.#open(hop, signal));
           await session.logIn({ signal, silenceTimeoutMs, logger, loginGate });
           this.#sessions.push(session);
-          logger?.debug(`${this.#name}: logged in to ${hop.label} as ${hop.user}.`);
+          hostLogger(logger, this.#name).debug(`logged in to ${hop.label} as ${hop.user}.`);
         },
       ).catch((error: unknown) => {
         throw isWinnodeError(error, 'TIMEOUT') ? new AttemptFailure(this.#timedOut(), 'soon') : error;

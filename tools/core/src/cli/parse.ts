@@ -124,7 +124,9 @@ export async function parseInvocation(program: Program, words: readonly string[]
   // yargs' own help() would take a last argument that reads "help", such as a service's name, for the command.
   const parser = yargs().locale('en').help(false).version(false).usage('').wrap(null);
   const failures: string[] = [];
-  parser.updateStrings(failureKinds as unknown as Record<string, string>).fail((failure) => failures.push(failure));
+  parser
+    .updateStrings(failureKinds as unknown as Record<string, string>)
+    .fail((failure) => failures.push(failure));
   enter(parser, topic);
   const parsed = parser.parseSync(flagWords);
   const positionals = positionalsIn(parsed);

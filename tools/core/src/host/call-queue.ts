@@ -1,6 +1,6 @@
 import { formatDuration } from '../units.js';
 import { onAbort } from '../on-abort.js';
-import type { Logger } from '../operation.js';
+import { hostLogger, type Logger } from '../operation.js';
 import { raceAbort, throwIfAborted, withDeadline } from '../waiting.js';
 import { defaultCallTimeoutMs, runBatch } from './batch.js';
 import type { HostCall, Transport } from './host.js';
@@ -58,7 +58,9 @@ export class CallQueue {
           onReply: (index, reply) => this.settle(pending[index], reply),
         }),
       );
-      this.logger?.debug(`${this.transport.name}: ran ${what} in ${formatDuration(Date.now() - startedAt)}`);
+      hostLogger(this.logger, this.transport.name).debug(
+        `ran ${what} in ${formatDuration(Date.now() - startedAt)}`,
+      );
     } catch (error) {
       for (const { reject } of pending) reject(error);
     } finally {
@@ -69,7 +71,7 @@ export class CallQueue {
   private settle(pending: PendingCall | undefined, { result, error }: Reply): void {
     if (!pending) return;
     if (!error) return pending.resolve(result);
-    this.logger?.debug(`${this.transport.name}: ${pending.call.function} failed\n${error.trace}`);
+    hostLogger(this.logger, this.transport.name).debug(`${pending.call.function} failed\n${error.trace}`);
     pending.reject(errorFromScript(error, pending.call.errors));
   }
 }

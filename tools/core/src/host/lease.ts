@@ -1,3 +1,4 @@
+import { hostLogger } from '../operation.js';
 import { randomUUID } from 'node:crypto';
 import { coreError } from '../error-catalog.js';
 import { isWinnodeError, type WinnodeError } from '../errors.js';
@@ -138,7 +139,7 @@ export class Lease {
 
   private noteHolder(holder: string, logger: LeaseOptions['logger']): void {
     if (holder !== this.holder)
-      logger?.warn(`${this.host.name}: held by ${holder}. Waiting for it to finish.`);
+      hostLogger(logger, this.host.name).warn(`held by ${holder}. Waiting for it to finish.`);
     this.holder = holder;
   }
 

@@ -1,6 +1,6 @@
 import { coreError } from '../error-catalog.js';
 import { isWinnodeError } from '../errors.js';
-import type { ChangeOptions, OperationOptions } from '../operation.js';
+import { hostLogger, type ChangeOptions, type OperationOptions } from '../operation.js';
 import { sleep } from '../waiting.js';
 import type { Connection, Host } from './host.js';
 
@@ -30,7 +30,7 @@ export async function resumeAfterDrop<Result>(
           hint: error.code === 'NO_REPLY' ? error.hint : undefined,
         });
       }
-      logger?.info(`${host.name}: ${error.message} Looking at the host again.`);
+      hostLogger(logger, host.name).info(`${error.message} Looking at the host again.`);
       await sleep(Math.min(50 * 2 ** attempt, 5000), signal);
     }
   }

@@ -138,7 +138,7 @@ export async function readConfig(
   const parsed = await parseYaml(await readText(source, 'The config'), label);
   if (parsed === undefined)
     throw coreError('BAD_INPUT', `${label} is empty.`, { hint: 'Start it with "version: 1".' });
-  const hint = 'docs/reference.md lists every field, with its exact name and its type.';
+  const hint = "Check the field's exact name and its type. See docs/reference.md for every field.";
   const config = validate(configSchema, withoutEmptyFields(parsed), label, hint);
   const folder = baseDir ?? ('path' in source ? dirname(source.path) : '.');
   return optionsFrom(config, (path) =>

@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { ConnectOptions } from '@winnode/connect';
-import { coreError, formatDuration, type ChangeOptions, type Host } from '@winnode/core';
+import { coreError, formatDuration, hostLogger, type ChangeOptions, type Host } from '@winnode/core';
 import type { CheckedEntry } from '../config/entries.js';
 import type { FleetOptions } from '../options.js';
 import type { Change, Effect, FileDiff } from '../results.js';
@@ -80,7 +80,7 @@ export class HostRun {
   warn(message: string): void {
     if (this.warnings.includes(message)) return;
     this.warnings.push(message);
-    this.fleet.logger?.warn(`${this.entry.target}: ${message}`);
+    hostLogger(this.fleet.logger, this.entry.target).warn(message);
   }
 
   /** For what is about the cluster or the settings, and so true of many hosts. Each has it in its result. */

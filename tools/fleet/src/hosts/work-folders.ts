@@ -1,4 +1,4 @@
-import { lockFolder, workFolder, type Host } from '@winnode/core';
+import { hostLogger, lockFolder, workFolder, type Host } from '@winnode/core';
 import type { HostRun } from './host-run.js';
 
 async function removeTree(host: Host, folder: string, signal: AbortSignal): Promise<void> {
@@ -24,6 +24,7 @@ export async function removeWorkFolders({ host, options: { signal, logger } }: H
     await host.files.removeFolder(lockFolder, { signal });
   }
   for (const result of await Promise.allSettled([removeTree(host, workFolder, signal), removeLocks()])) {
-    if (result.status === 'rejected') logger?.debug(`${host.name}: left a work folder that is in use`);
+    if (result.status === 'rejected')
+      hostLogger(logger, host.name).debug('left a work folder that is in use');
   }
 }

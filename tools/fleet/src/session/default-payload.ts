@@ -28,7 +28,7 @@ export async function fetchForCluster(
 ): Promise<Payload> {
   if (info.profile === 'openshift') {
     throw coreError('USAGE', 'OpenShift needs --payload, as its hybrid overlay has no public download.', {
-      hint: "Extract the payload folder of your release's WMCO image, as docs/openshift.md shows.",
+      hint: "Extract the payload folder of your release's WMCO image. See docs/openshift.md.",
     });
   }
   const { mirror, cacheDir, logger, onProgress, signal } = options;
