@@ -281,6 +281,14 @@ describe('renewals', () => {
     expect(await labels()).toEqual(before);
   });
 
+  test("go by a record that leaves out the host's address in its pods' subnet", async () => {
+    const before = (await getNode(f.admin, 'old')).labels;
+    const annotations = { 'k8s.ovn.org/hybrid-overlay-node-subnet': '10.132.42.0/24' };
+    await f.admin.patch('/api/v1/nodes/old', { metadata: { annotations } });
+    await recordJoin(f.admin, { name: 'old', addresses: ['10.132.42.3', ...identity('old').addresses] });
+    expect((await getNode(f.admin, 'old')).labels).toEqual(before);
+  });
+
   test('are approved as they come by a watch, until the record is deleted', async () => {
     const stop = new AbortController();
     const lines = [];

@@ -1,3 +1,4 @@
+import { BlockList, isIPv4 } from 'node:net';
 import type { Cluster } from '@winnode/cluster';
 import type { ChangeOptions } from '@winnode/core';
 import { getNode, requireNode, summarizeNode, type NodeSummary } from '../summary.js';
@@ -28,7 +29,15 @@ function withoutRecord({ labels }: NodeSummary): Record<string, null> {
   return Object.fromEntries(keys.map((key) => [key, null]));
 }
 
-/** A host gains an address once its pod network exists. The ones that it had keep their labels. */
+/** Once the hybrid overlay runs, the host has an address in its pods' subnet. No kubelet serves on that one. */
+function outsidePodSubnet({ annotations }: NodeSummary, addresses: readonly string[]): string[] {
+  const [network = '', bits = ''] = annotations['k8s.ovn.org/hybrid-overlay-node-subnet']?.split('/') ?? [];
+  const pods = new BlockList();
+  if (isIPv4(network) && /^(?:[12]?\d|3[0-2])$/.test(bits)) pods.addSubnet(network, Number(bits));
+  return addresses.filter((address) => !pods.check(address));
+}
+
+/** When a host gains or loses an address, its other ones keep their labels. */
 function addressLabels({ labels }: NodeSummary, keys: readonly string[]): Record<string, string> {
   const kept = Object.fromEntries(
     Object.entries(labels).filter(([label, key]) => label.startsWith(addressLabel) && keys.includes(key)),
@@ -50,7 +59,8 @@ export async function recordJoin(
 ): Promise<{ changed: boolean }> {
   checkIdentity(identity);
   const node = summarizeNode(await requireNode(cluster, identity.name, options.signal));
-  const keys = [...new Set(identity.addresses.map(addressKey))].filter((key) => key !== identity.name).sort();
+  const addresses = outsidePodSubnet(node, identity.addresses);
+  const keys = [...new Set(addresses.map(addressKey))].filter((key) => key !== identity.name).sort();
   const labels = { ...withoutRecord(node), [joinRecordLabel]: 'v1', ...addressLabels(node, keys) };
   const { changed } = await updateNode(cluster, identity.name, { labels }, options);
   return { changed };
