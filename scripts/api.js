@@ -3,6 +3,7 @@ import { sep } from 'node:path';
 import ts from 'typescript';
 import { updateErrorCodes } from './error-codes.js';
 import { writeOrCheck } from './generated.js';
+import { modelsModule } from './kubernetes-models.js';
 import { packages } from './workspace.js';
 
 await updateErrorCodes();
@@ -41,12 +42,12 @@ function print(symbol) {
 /** The package's own declarations that `symbols` lead to without being among them. */
 function reachedFrom(symbols, folder) {
   const prefix = `${folder.replaceAll(sep, '/')}/dist/`;
+  const isOwn = (path) => path.startsWith(prefix) && !path.endsWith(`${modelsModule}.d.ts`);
   const seen = new Set(symbols);
   const visit = (node) => {
     const named = ts.isIdentifier(node) && checker.getSymbolAtLocation(node);
     const target = named && resolve(named);
-    if (target && statementsOf(target).some(({ parent }) => parent.fileName.startsWith(prefix)))
-      seen.add(target);
+    if (target && statementsOf(target).some(({ parent }) => isOwn(parent.fileName))) seen.add(target);
     ts.forEachChild(node, visit);
   };
   for (const symbol of seen) statementsOf(symbol).forEach(visit);

@@ -1,6 +1,7 @@
 // Writes the type declarations of each package, and of the root package's libraries, to dist/types.
 import { dirname, join, relative, sep } from 'node:path';
 import ts from 'typescript';
+import { withKubernetesModels } from './kubernetes-models.js';
 import { libraries, packages, root, sourceBySpecifier, syncFolder } from './workspace.js';
 
 const tools = join(root, 'tools');
@@ -38,14 +39,14 @@ function placeOf(source) {
 
 /** The root package has no @winnode/* beside it. */
 function withRelativeImports({ owner, file, text }) {
-  return text.replace(/(?<=from ['"]|import\(['"])@winnode\/[\w/]+/g, (specifier) => {
+  return text.replace(/(?<=from ['"]|import\(['"])@winnode\/[\w/-]+/g, (specifier) => {
     const target = placeOf(sourceBySpecifier[specifier]);
     const path = relative(dirname(join(owner, file)), join(target.owner, target.file));
     return `./${path.replaceAll(sep, '/').replace(/\.d\.ts$/, '.js')}`;
   });
 }
 
-const declarations = emitDeclarations();
+const declarations = emitDeclarations().flatMap(withKubernetesModels);
 for (const { name, folder } of packages) {
   const types = join(folder, 'dist', 'types');
   const own = declarations.filter(({ owner }) => owner === name);

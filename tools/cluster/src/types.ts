@@ -5,7 +5,7 @@ import type {
   V1Node,
   V1Pod,
   V1Secret,
-  // The package's main entry leads to types of ws, which it does not install.
+  // The build copies these into our own declarations, so users need not install the package.
 } from '@kubernetes/client-node/dist/gen/models/all.js';
 
 /** A model of @kubernetes/client-node as it travels in JSON, where a date is a string. */
