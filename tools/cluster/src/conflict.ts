@@ -1,14 +1,10 @@
-import { isWinnodeError } from '@winnode/core';
-
-const maxConflicts = 8;
+import { retry } from '@winnode/core';
 
 /** For a read followed by a write that names the version read. */
-export async function retryOnConflict<Result>(work: () => Promise<Result>): Promise<Result> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await work();
-    } catch (error) {
-      if (attempt === maxConflicts || !isWinnodeError(error, 'API_CONFLICT')) throw error;
-    }
-  }
+export function retryOnConflict<Result>(work: () => Promise<Result>): Promise<Result> {
+  return retry(() => work(), {
+    retries: 7,
+    minTimeout: 0,
+    shouldRetry: ({ code }) => code === 'API_CONFLICT',
+  });
 }

@@ -2,6 +2,7 @@ import {
   formatDuration,
   isPassingFailure,
   isWinnodeError,
+  retry,
   sleep,
   type Logger,
   type WinnodeError,
@@ -18,7 +19,7 @@ export interface Patience {
   logger: Logger | undefined;
 }
 
-const longestPauseMs = 2000;
+const backoff = { minTimeout: 100, maxTimeout: 2000 };
 const longestRetryAfterMs = 10_000;
 
 export function isPassingResponse(response: ApiResponse): boolean {
@@ -27,8 +28,7 @@ export function isPassingResponse(response: ApiResponse): boolean {
   return response.status >= 500 && !serverWords(response).includes('PodDisruptionBudget');
 }
 
-function finalFailure(error: unknown): unknown {
-  if (!isWinnodeError(error)) return error;
+function finalFailure(error: WinnodeError): WinnodeError {
   if (error.code === 'TLS_UNTRUSTED') return clusterError('API_UNTRUSTED', error.message, { cause: error });
   return ['TLS_FAILED', 'HTTP_DNS_FAILED'].includes(error.code)
     ? clusterError('API_UNREACHABLE', error.message, { cause: error, retryable: false })
@@ -48,26 +48,29 @@ export async function rideOutOutage(
       `Gave up on the API server after ${formatDuration(performance.now() - startedAt)}. ${problem}`,
     );
 
-  try {
-    for (let tries = 0; ; tries++) {
-      let limitMs = outageMs;
-      let pauseMs = Math.min(100 * 2 ** tries, longestPauseMs);
-      try {
-        const response = await attempt();
-        if (!isPassingResponse(response)) return response;
-        problem = `${server} answered: ${serverWords(response)}.`;
-        pauseMs = Math.max(pauseMs, Math.min(response.retryAfterMs ?? 0, longestRetryAfterMs));
-      } catch (error) {
-        if (!isWinnodeError(error) || !isPassingFailure(error)) throw finalFailure(error);
-        problem = error.message;
-        // A cut connection shows that something listens there, such as a load balancer with no backend.
-        if (error.code !== 'HTTP_CONNECTION_FAILED') limitMs = Math.min(limitMs, firstContactMs ?? Infinity);
-      }
-      if (performance.now() - startedAt + pauseMs > limitMs) throw gaveUp();
-      if (tries === 2) logger?.info(`${problem} Trying again for up to ${formatDuration(limitMs)}.`);
-      await sleep(pauseMs * (1 + Math.random() / 4), signal);
-    }
-  } catch (error) {
+  let refusal: ApiResponse | undefined;
+  const once = async (): Promise<ApiResponse> => {
+    refusal = undefined;
+    const response = await attempt();
+    if (!isPassingResponse(response)) return response;
+    refusal = response;
+    throw clusterError('API_UNREACHABLE', `${server} answered: ${serverWords(response)}.`);
+  };
+  const shouldRetry = async (error: WinnodeError, tries: number): Promise<boolean> => {
+    if (!refusal && !isPassingFailure(error)) throw finalFailure(error);
+    problem = error.message;
+    // A cut connection shows that something listens there, such as a load balancer with no backend.
+    const isThere = refusal !== undefined || error.code === 'HTTP_CONNECTION_FAILED';
+    const limitMs = isThere ? outageMs : Math.min(outageMs, firstContactMs ?? Infinity);
+    const backoffMs = Math.min(backoff.minTimeout * 2 ** (tries - 1), backoff.maxTimeout);
+    const pauseMs = Math.max(backoffMs, Math.min(refusal?.retryAfterMs ?? 0, longestRetryAfterMs));
+    if (performance.now() - startedAt + pauseMs > limitMs) throw gaveUp();
+    if (tries === 3) logger?.info(`${problem} Trying again for up to ${formatDuration(limitMs)}.`);
+    // p-retry knows no Retry-After, and at its cap it has no jitter, which would keep many hosts in step.
+    await sleep(pauseMs * (1 + Math.random() / 4) - backoffMs, signal);
+    return true;
+  };
+  return retry(once, { ...backoff, shouldRetry, signal }).catch((error: unknown) => {
     throw problem !== undefined && isWinnodeError(error, 'TIMEOUT') ? gaveUp() : error;
-  }
+  });
 }

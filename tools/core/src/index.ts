@@ -7,6 +7,7 @@ export * from './parts/host.js';
 export * from './parts/http.js';
 export * from './parts/input.js';
 export * from './redact.js';
+export * from './retry.js';
 export {
   holdsUrlPassword,
   isCredentialFile,

@@ -1,5 +1,5 @@
 import type { Cluster, KubeSecret } from '@winnode/cluster';
-import { coreError, isWinnodeError, type ChangeOptions, type OperationOptions } from '@winnode/core';
+import { coreError, isWinnodeError, retry, type ChangeOptions, type OperationOptions } from '@winnode/core';
 import { checkNodeName } from '@winnode/node';
 import { apiServerOf } from './cluster.js';
 import type { ApiServer, TokenCredentials } from './credentials.js';
@@ -17,7 +17,6 @@ import {
 } from './token-secret.js';
 
 const defaultTtlMs = 3_600_000;
-const maxAttempts = 5;
 
 export interface TokenSelector {
   /** Labels the token and gives its id, so a node has one token at most. */
@@ -112,27 +111,23 @@ export async function mintBootstrapToken(
   const api = await apiServerOf(cluster, options);
   const record = { id, secret: randomTokenSecret(), expiresAt: expiryAfter(ttlMs) };
 
-  for (let attempt = 1; ; attempt++) {
-    try {
-      await cluster.create(secretsPath, tokenSecret(record, nodeName), { signal });
-      return toResult(api, record, true);
-    } catch (error) {
-      if (!isWinnodeError(error, 'API_CONFLICT') || attempt === maxAttempts) throw error;
-    }
-    const found = await lookUp(cluster, id, signal);
+  const mint = async (attempt: number): Promise<BootstrapToken> => {
+    const found = attempt > 1 ? await lookUp(cluster, id, signal) : undefined;
     if (typeof found === 'object') {
-      if (!isOwn(found, options)) {
+      if (!isOwn(found, options))
         throw kubeconfigError(
           'TOKEN_ID_TAKEN',
           `The Secret kube-system/${secretName(id)} is someone else's.`,
         );
-      }
       const existing = tokenIn(found);
       if (existing.secret === record.secret) return toResult(api, record, true);
       if (isWorthKeeping(existing.expiresAt, ttlMs)) return toResult(api, existing, false);
     }
     if (found !== undefined) await remove(cluster, id, found, signal);
-  }
+    await cluster.create(secretsPath, tokenSecret(record, nodeName), { signal });
+    return toResult(api, record, true);
+  };
+  return retry(mint, { retries: 4, minTimeout: 0, shouldRetry: ({ code }) => code === 'API_CONFLICT' });
 }
 
 /** Deletes winnode's token for a node, whichever run made it, or the one with an id. */

@@ -1,5 +1,5 @@
 import { apiPath, type Cluster, type KubeSecret } from '@winnode/cluster';
-import { coreError, isWinnodeError, sleep, type OperationOptions } from '@winnode/core';
+import { coreError, isWinnodeError, retry, type OperationOptions } from '@winnode/core';
 import { readCa } from './certificates.js';
 import { normalizeServer, type ApiServer, type TokenCredentials } from './credentials.js';
 import { kubeconfigError } from './errors.js';
@@ -11,8 +11,6 @@ const bootstrapperSecret = {
   name: 'node-bootstrapper-token',
 };
 const openShiftApi = '/apis/config.openshift.io/v1';
-const secretPolls = 20;
-const secretPollMs = 250;
 
 export interface SecretOptions extends OperationOptions {
   namespace: string;
@@ -52,24 +50,28 @@ async function readTokenSecret(
   { namespace, name, signal }: SecretOptions,
 ): Promise<{ token: string; ca?: string }> {
   const label = `The Secret ${namespace}/${name}`;
-  for (let poll = 1; ; poll++) {
-    const secret = await cluster.get<KubeSecret>(apiPath`/api/v1/namespaces/${namespace}/secrets/${name}`, {
+  let secret: KubeSecret | undefined;
+  const read = async (): Promise<string> => {
+    secret = await cluster.get<KubeSecret>(apiPath`/api/v1/namespaces/${namespace}/secrets/${name}`, {
       signal,
     });
-    if (!secret) throw kubeconfigError('SECRET_UNUSABLE', `${label} does not exist.`);
-    const { token, 'ca.crt': ca } = secret.data ?? {};
-    if (token) {
-      return {
-        token: fromBase64(token).trim(),
-        ca: ca ? await readCa({ content: fromBase64(ca) }, `${label} has a CA that`) : undefined,
-      };
-    }
+    if (secret?.data?.token) return fromBase64(secret.data.token).trim();
+    throw kubeconfigError(
+      'SECRET_UNUSABLE',
+      `${label} ${secret ? 'has no key named token' : 'does not exist'}.`,
+    );
+  };
+  const token = await retry(read, {
+    retries: 19,
+    minTimeout: 250,
+    factor: 1,
+    signal,
     // A controller fills a new Secret of this type a moment after it is made.
-    if (secret.type !== 'kubernetes.io/service-account-token' || poll === secretPolls) {
-      throw kubeconfigError('SECRET_UNUSABLE', `${label} has no key named token.`);
-    }
-    await sleep(secretPollMs, signal);
-  }
+    shouldRetry: ({ code }) =>
+      code === 'SECRET_UNUSABLE' && secret?.type === 'kubernetes.io/service-account-token',
+  });
+  const ca = secret?.data?.['ca.crt'];
+  return { token, ca: ca ? await readCa({ content: fromBase64(ca) }, `${label} has a CA that`) : undefined };
 }
 
 /** A service account's token, for the server that nodes use. */

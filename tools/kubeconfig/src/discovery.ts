@@ -4,7 +4,7 @@ import {
   isPassingStatus,
   networkOptionsOf,
   parseCertificates,
-  sleep,
+  retry,
   withHttpClient,
   type HttpClient,
   type NetworkOptions,
@@ -18,7 +18,6 @@ import { splitBootstrapToken } from './token-format.js';
 
 export const clusterInfoPath = '/api/v1/namespaces/kube-public/configmaps/cluster-info';
 const defaultWaitMs = 15_000;
-const pollMs = 500;
 const maxClusterInfoBytes = 4 * 1024 * 1024;
 
 /** The three values of a `kubeadm join` line. */
@@ -92,20 +91,31 @@ async function waitForSignedKubeconfig(
   { id, secret }: { id: string; secret: string },
   { waitMs, signal, logger }: OperationOptions & { waitMs: number },
 ): Promise<string> {
-  const giveUpAt = Date.now() + waitMs;
   const refused = (why: string): Error => kubeconfigError('DISCOVERY_TOKEN_REFUSED', `${server} ${why}.`);
-  for (let attempt = 1; ; attempt++) {
-    const info = await fetchClusterInfo(client, server, waitMs, signal);
-    const signature = info[`jws-kubeconfig-${id}`];
-    if (typeof signature === 'string') {
-      if (isSignedBy(secret, signature, info.kubeconfig)) return info.kubeconfig;
-      throw refused(`has a signature for the token ${id} that its secret does not verify`);
-    }
-    // A new token's signature comes a moment after the token itself.
-    if (Date.now() >= giveUpAt) throw refused(`does not know the token ${id}, or it has expired`);
-    if (attempt === 3) logger?.warn(`${server} does not know the token ${id}. Waiting, in case it is new.`);
-    await sleep(pollMs, signal);
-  }
+  const fetchSigned = async (): Promise<{ kubeconfig: string; signature: string }> => {
+    const { kubeconfig, [`jws-kubeconfig-${id}`]: signature } = await fetchClusterInfo(
+      client,
+      server,
+      waitMs,
+      signal,
+    );
+    if (typeof signature === 'string') return { kubeconfig, signature };
+    throw refused(`does not know the token ${id}, or it has expired`);
+  };
+  // A new token's signature comes a moment after the token itself.
+  const { kubeconfig, signature } = await retry(fetchSigned, {
+    minTimeout: 500,
+    factor: 1,
+    maxRetryTime: waitMs,
+    signal,
+    shouldRetry({ code }, attempt) {
+      if (code !== 'DISCOVERY_TOKEN_REFUSED') return false;
+      if (attempt === 3) logger?.warn(`${server} does not know the token ${id}. Waiting, in case it is new.`);
+      return true;
+    },
+  });
+  if (isSignedBy(secret, signature, kubeconfig)) return kubeconfig;
+  throw refused(`has a signature for the token ${id} that its secret does not verify`);
 }
 
 /** A JWS with its payload left out. Its header's choice of algorithm is never heeded. */

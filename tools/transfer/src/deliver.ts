@@ -1,4 +1,11 @@
-import { hostLogger, isOutcomeUnknown, isWinnodeError, type Host } from '@winnode/core';
+import {
+  hostLogger,
+  isOutcomeUnknown,
+  isWinnodeError,
+  retry,
+  type Host,
+  type WinnodeError,
+} from '@winnode/core';
 import aclScript from '../../../powershell/transfer/acl.ps1';
 import receiveScript from '../../../powershell/transfer/files-receive.ps1';
 import swapScript from '../../../powershell/transfer/files-swap.ps1';
@@ -122,38 +129,40 @@ export async function deliver(
     return callReceive(host, delivery, inline, undefined, signal);
   }
 
-  async function sendUntilWhole(resumed: boolean): Promise<string[]> {
-    for (;;) {
-      const reply = await (total <= maxInlineBytes
-        ? sendInline()
-        : streamChunks(host, {
-            chunks,
-            totalBytes: total,
-            askFirst: delivery.askFirst || resumed || failures > 0,
-            receive: (terms, streamSignal) => callReceive(host, delivery, chunks, terms, streamSignal),
-            pack,
-            onSent,
-            onSkipped: onSent,
-            signal,
-          }));
-      if (reply.outcome === 'done') return reply.written;
-      const error =
-        reply.outcome === 'damaged'
-          ? transferError(
-              'HASH_MISMATCH',
-              `${reply.path} was damaged on its way to the host's disk, so it fails its SHA256.`,
-            )
-          : transferError('UPLOAD_STALLED', 'The host did not find the data that was sent to it.');
-      if (++failures === maxAttempts) throw error;
-      hostLogger(logger, host.name).warn(`${error.message} Sending it again.`);
-      if (reply.outcome === 'damaged') damaged.add(reply.path);
-    }
+  async function send(resumed: boolean): Promise<string[]> {
+    const reply = await (total <= maxInlineBytes
+      ? sendInline()
+      : streamChunks(host, {
+          chunks,
+          totalBytes: total,
+          askFirst: delivery.askFirst || resumed || failures > 0,
+          receive: (terms, streamSignal) => callReceive(host, delivery, chunks, terms, streamSignal),
+          pack,
+          onSent,
+          onSkipped: onSent,
+          signal,
+        }));
+    if (reply.outcome === 'done') return reply.written;
+    if (reply.outcome !== 'damaged')
+      throw transferError('UPLOAD_STALLED', 'The host did not find the data that was sent to it.');
+    damaged.add(reply.path);
+    throw transferError(
+      'HASH_MISMATCH',
+      `${reply.path} was damaged on its way to the host's disk, so it fails its SHA256.`,
+    );
+  }
+
+  // The count goes on across drops, each of which starts the retries anew.
+  function shouldRetry({ code, message }: WinnodeError): boolean {
+    if (!['HASH_MISMATCH', 'UPLOAD_STALLED'].includes(code) || ++failures === maxAttempts) return false;
+    hostLogger(logger, host.name).warn(`${message} Sending it again.`);
+    return true;
   }
 
   if (total > 0) report();
   const written = await withFilesTurn(host, options, async ({ resumed }) => {
     try {
-      return await sendUntilWhole(resumed);
+      return await retry(() => send(resumed), { minTimeout: 0, shouldRetry });
     } catch (error) {
       if (isOutcomeUnknown(error)) interrupted = true;
       // With HOST_BUSY and LEASE_LOST the temporary files are another run's.

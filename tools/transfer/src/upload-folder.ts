@@ -1,4 +1,4 @@
-import { isWinnodeError, sleep, workFolder, type Cancellable, type Host } from '@winnode/core';
+import { isWinnodeError, retry, workFolder, type Cancellable, type Host } from '@winnode/core';
 import pLimit from 'p-limit';
 
 /** It exists only while an upload is under way, or after one was interrupted. */
@@ -9,20 +9,14 @@ export function uploadPath(name: string): string {
 }
 
 /** Antivirus holds a new file for a moment, and SFTP reports that as it does any other failure. */
-export async function retryRefused(
-  work: () => Promise<void>,
-  forMs: number,
-  signal?: AbortSignal,
-): Promise<void> {
-  const giveUpAt = Date.now() + forMs;
-  for (;;) {
-    try {
-      return await work();
-    } catch (error) {
-      if (!isWinnodeError(error, 'REMOTE_FILE_FAILED') || Date.now() >= giveUpAt) throw error;
-      await sleep(100, signal);
-    }
-  }
+export function retryRefused(work: () => Promise<void>, forMs: number, signal?: AbortSignal): Promise<void> {
+  return retry(work, {
+    minTimeout: 100,
+    factor: 1,
+    maxRetryTime: forMs,
+    signal,
+    shouldRetry: ({ code }) => code === 'REMOTE_FILE_FAILED',
+  });
 }
 
 /** What stays held is for a later run: after a silent drop, the old SFTP server keeps its files open. */

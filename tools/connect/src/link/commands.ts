@@ -1,8 +1,7 @@
 import {
   coreError,
-  isWinnodeError,
   raceAbort,
-  sleep,
+  retry,
   throwIfAborted,
   toWinnodeError,
   type OutputHandlers,
@@ -20,7 +19,6 @@ interface Started {
 // With the four for SFTP, this makes sshd's default MaxSessions.
 const maxChannels = 6;
 const retriesWhenAlone = 5;
-const retryMs = 200;
 
 /** ssh2 gives a reason only where the server refused the channel itself, before any request on it. */
 export function channelRefusal(error: Error): Error | undefined {
@@ -68,25 +66,29 @@ export class Commands {
   }
 
   /** A refused channel has run nothing, so it is safe to ask again once the server may have room. */
-  async #start(commandLine: string, handlers: OutputHandlers): Promise<Started> {
-    for (let refusals = 0; ;) {
+  #start(commandLine: string, handlers: OutputHandlers): Promise<Started> {
+    const exec = async (): Promise<Started> => {
       throwIfAborted(handlers.signal);
-      try {
-        return await this.#link.request<Started>(undefined, (resolve, reject) => {
-          this.#link.client.exec(commandLine, (error, channel) => {
-            if (!error) resolve({ channel, closed: this.#follow(channel, handlers) });
-            else
-              reject(
-                channelRefusal(error) ?? coreError('NO_REPLY', 'The host could not start its login shell.'),
-              );
-          });
+      return this.#link.request<Started>(undefined, (resolve, reject) => {
+        this.#link.client.exec(commandLine, (error, channel) => {
+          if (!error) resolve({ channel, closed: this.#follow(channel, handlers) });
+          else
+            reject(
+              channelRefusal(error) ?? coreError('NO_REPLY', 'The host could not start its login shell.'),
+            );
         });
-      } catch (error) {
+      });
+    };
+    let refusals = 0;
+    return retry(exec, {
+      minTimeout: 200,
+      factor: 1,
+      signal: handlers.signal,
+      shouldRetry: ({ code }) => {
         refusals = this.#open > 0 ? 1 : refusals + 1;
-        if (!isWinnodeError(error, 'CHANNEL_REFUSED') || refusals > retriesWhenAlone) throw error;
-        await sleep(retryMs, handlers.signal);
-      }
-    }
+        return code === 'CHANNEL_REFUSED' && refusals <= retriesWhenAlone;
+      },
+    });
   }
 
   #follow(channel: ClientChannel, { onStdout, onStderr, backlog, signal }: OutputHandlers): Promise<number> {

@@ -4,6 +4,7 @@ import primitivesScript from '../../../../powershell/core/primitives.ps1';
 import runtimeScript from '../../../../powershell/core/runtime.ps1';
 import { coreError } from '../error-catalog.js';
 import { printable } from '../redact.js';
+import { retry } from '../retry.js';
 import { raceAbort } from '../waiting.js';
 import { ClixmlDecoder } from './clixml.js';
 import { lockFolder, type HostCall, type OutputHandlers, type Transport } from './host.js';
@@ -13,7 +14,6 @@ import { decodeReply, type Reply } from './reply.js';
 import { workFile, type WorkFolder } from './work-folder.js';
 
 export const defaultCallTimeoutMs = 120_000;
-const attemptsWithStaleFiles = 4;
 const diagnosisLength = 600;
 
 export interface Batch extends OutputHandlers {
@@ -39,17 +39,15 @@ function requestFor(calls: readonly HostCall[], scripts: readonly string[], mark
 }
 
 /** Runs some calls in one exec. It rejects unless each of them got its reply. */
-export async function runBatch(transport: Transport, folder: WorkFolder, batch: Batch): Promise<void> {
-  try {
-    for (let attempt = 1; attempt <= attemptsWithStaleFiles; attempt++) {
-      if ((await attemptBatch(transport, folder, batch, attempt > 1)) === 'done') return;
-      folder.forget();
-    }
-  } catch (error) {
-    folder.forget();
-    throw error;
-  }
-  throw coreError('SCRIPT_CORRUPTED', "winnode's scripts did not reach the host's disk intact.");
+export function runBatch(transport: Transport, folder: WorkFolder, batch: Batch): Promise<void> {
+  return retry(
+    (attempt) =>
+      attemptBatch(transport, folder, batch, attempt > 1).catch((error: unknown) => {
+        folder.forget();
+        throw error;
+      }),
+    { retries: 3, minTimeout: 0, shouldRetry: ({ code }) => code === 'SCRIPT_CORRUPTED' },
+  );
 }
 
 async function attemptBatch(
@@ -57,7 +55,7 @@ async function attemptBatch(
   folder: WorkFolder,
   batch: Batch,
   force: boolean,
-): Promise<'done' | 'stale'> {
+): Promise<void> {
   const marker = `winnode${randomBytes(8).toString('hex')}`;
   const runtime = workFile(runtimeScript, 'ps1');
   const sources = new Set([primitivesScript, commonScript, ...batch.calls.flatMap((call) => call.scripts)]);
@@ -73,8 +71,10 @@ async function attemptBatch(
     await raceAbort(Promise.all(uploads), batch.signal);
     const command = inline ? inlineCommand : launcherCommand(marker, runtime.name, request.name);
     const outcome = await launch(transport, command, marker, batch);
-    if (outcome !== 'constrained') return outcome;
-    throw coreError('CONSTRAINED_LANGUAGE', 'PowerShell on the host runs in Constrained Language Mode.');
+    if (outcome === 'stale')
+      throw coreError('SCRIPT_CORRUPTED', "winnode's scripts did not reach the host's disk intact.");
+    if (outcome === 'constrained')
+      throw coreError('CONSTRAINED_LANGUAGE', 'PowerShell on the host runs in Constrained Language Mode.');
   } finally {
     folder.releaseRequest(request);
   }

@@ -1,7 +1,7 @@
 import { coreError } from '../error-catalog.js';
 import { isWinnodeError } from '../errors.js';
 import { hostLogger, type ChangeOptions, type OperationOptions } from '../operation.js';
-import { sleep } from '../waiting.js';
+import { retry } from '../retry.js';
 import type { Connection, Host } from './host.js';
 
 const maxAttempts = 12;
@@ -11,16 +11,17 @@ export function isOutcomeUnknown(error: unknown): boolean {
 }
 
 /** Runs `work` again whenever its outcome is unknown, so `work` must start by reading the host's state. */
-export async function resumeAfterDrop<Result>(
+export function resumeAfterDrop<Result>(
   host: Pick<Connection, 'name'>,
   { logger, signal }: OperationOptions,
   work: (attempt: number) => Promise<Result>,
 ): Promise<Result> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await work(attempt);
-    } catch (error) {
-      if (!isWinnodeError(error, 'CONNECTION_LOST', 'NO_REPLY')) throw error;
+  return retry(work, {
+    minTimeout: 100,
+    maxTimeout: 5000,
+    signal,
+    shouldRetry(error, attempt) {
+      if (!isOutcomeUnknown(error)) return false;
       // Another code, so that an outer retry does not multiply the attempts.
       if (attempt === maxAttempts) {
         throw coreError('HOST_UNSTABLE', `Gave up after ${attempt} attempts. ${error.message}`, {
@@ -31,9 +32,9 @@ export async function resumeAfterDrop<Result>(
         });
       }
       hostLogger(logger, host.name).info(`${error.message} Looking at the host again.`);
-      await sleep(Math.min(50 * 2 ** attempt, 5000), signal);
-    }
-  }
+      return true;
+    },
+  });
 }
 
 export interface Convergence<Plan> {

@@ -1,6 +1,6 @@
-import { isWinnodeError } from '../errors.js';
 import { sha256 } from '../hash.js';
-import { raceAbort, sleep, withDeadline } from '../waiting.js';
+import { retry } from '../retry.js';
+import { raceAbort, withDeadline } from '../waiting.js';
 import { workFolder, type Connection, type HostFiles } from './host.js';
 
 /** Named by its hash, which the launcher checks. */
@@ -15,7 +15,6 @@ export function workFile(text: string, extension: 'ps1' | 'json'): WorkFile {
 }
 
 const requestName = /^[0-9a-f]{64}\.json$/;
-const writeAttempts = 4;
 const discardForMs = 3000;
 
 /** Keeps scripts and requests in the login user's profile, and sends each script once. */
@@ -85,15 +84,16 @@ export class WorkFolder {
   }
 
   private async discard(name: string): Promise<void> {
-    const giveUpAt = performance.now() + discardForMs;
-    while (this.link.connected) {
-      try {
-        return await this.files.remove(`${workFolder}\\${name}`);
-      } catch {
-        if (performance.now() > giveUpAt) return;
-        await sleep(100);
-      }
-    }
+    const remove = async (): Promise<void> => {
+      if (this.link.connected) await this.files.remove(`${workFolder}\\${name}`);
+    };
+    const policy = {
+      minTimeout: 100,
+      factor: 1,
+      maxRetryTime: discardForMs,
+      shouldRetry: (): boolean => true,
+    };
+    await retry(remove, policy).catch(() => undefined);
   }
 
   private async remove(name: string): Promise<void> {
@@ -102,15 +102,18 @@ export class WorkFolder {
   }
 
   /** Another run may be writing the same script, or antivirus may be reading it. */
-  private async write({ name, content }: WorkFile): Promise<void> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await this.files.write(`${workFolder}\\${name}`, content);
-      } catch (error) {
-        if (attempt === writeAttempts || !isWinnodeError(error, 'REMOTE_FILE_FAILED')) throw error;
-        await sleep(200 * attempt);
-        await this.files.makeFolder(workFolder);
-      }
-    }
+  private write({ name, content }: WorkFile): Promise<void> {
+    return retry(
+      async (attempt) => {
+        if (attempt > 1) await this.files.makeFolder(workFolder);
+        await this.files.write(`${workFolder}\\${name}`, content);
+      },
+      {
+        retries: 3,
+        minTimeout: 200,
+        maxTimeout: 600,
+        shouldRetry: ({ code }) => code === 'REMOTE_FILE_FAILED',
+      },
+    );
   }
 }

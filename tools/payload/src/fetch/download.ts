@@ -3,6 +3,7 @@ import {
   displayUrl,
   isPassingFailure,
   parseHttpUrl,
+  retry,
   sha256OfFile,
   sleep,
   type HttpClient,
@@ -60,16 +61,13 @@ export function downloadFile(client: HttpClient, download: Download): Promise<{ 
 }
 
 /** Goes on for as long as tries get further. Resolves with whether the file came in more than one piece. */
-async function fetchToEnd(
-  client: HttpClient,
-  url: URL,
-  partial: string,
-  download: Download,
-): Promise<boolean> {
+function fetchToEnd(client: HttpClient, url: URL, partial: string, download: Download): Promise<boolean> {
   const { signal, retryForMs = defaultRetryForMs } = download;
   let furthest = 0;
   let fruitless = 0;
-  for (;;) {
+  let wasAnswered = false;
+  const fetchRest = async (): Promise<boolean> => {
+    wasAnswered = false;
     const offset = await sizeOf(partial);
     const headers: Record<string, string> = offset > 0 ? { range: `bytes=${offset}-` } : {};
     const reply = await client.stream(url, {
@@ -78,6 +76,7 @@ async function fetchToEnd(
       maxBytes: maxDownloadBytes - offset,
       signal,
     });
+    wasAnswered = true;
     try {
       // There is nothing past what is here.
       if (offset > 0 && reply.status === 416) return true;
@@ -85,16 +84,23 @@ async function fetchToEnd(
       if (reply.status !== 200 && !resumes) throw refusedDownload(client, url, reply.status);
       await save(reply, partial, resumes ? offset : 0, download.onBytes);
       return resumes;
-    } catch (error) {
-      const reached = await sizeOf(partial);
-      fruitless = reached > furthest ? 0 : fruitless + 1;
-      furthest = Math.max(furthest, reached);
-      if (!isPassingFailure(error) || fruitless === maxFruitlessTries) throw error;
     } finally {
       reply.cancel();
     }
-    await sleep(pauseMs * fruitless, signal);
-  }
+  };
+  return retry(fetchRest, {
+    minTimeout: 0,
+    async shouldRetry(error) {
+      // The client has already retried a request that got no answer.
+      if (!wasAnswered || !isPassingFailure(error)) return false;
+      const reached = await sizeOf(partial);
+      fruitless = reached > furthest ? 0 : fruitless + 1;
+      furthest = Math.max(furthest, reached);
+      if (fruitless === maxFruitlessTries) return false;
+      await sleep(pauseMs * fruitless, signal);
+      return true;
+    },
+  });
 }
 
 async function save(
