@@ -58,12 +58,11 @@ function ConvertTo-ErrorReply($Record) {
     $reply
 }
 
-# 5.1 writes the output of a command that gave none as {}, and an array from a cmdlet as {"value", "Count"}.
+# 5.1 writes the output of a command that gave none as {}. Its wrapped arrays are mended in reply.ts.
 function Repair-JsonValue([hashtable]$Table) {
     foreach ($key in @($Table.PSBase.Keys)) {
         $value = $Table[$key]
         if ($null -eq $value) { $Table[$key] = $null; continue }
-        if ($value -is [array]) { $Table[$key] = @(foreach ($item in $value) { , $item }) }
         foreach ($item in $value) { if ($item -is [hashtable]) { Repair-JsonValue $item } }
     }
 }

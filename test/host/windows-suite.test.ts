@@ -29,15 +29,16 @@ test('the suite for real hosts reports a host that differs, and cleans up when i
   expect([traces(), vm.entries('reboot').length]).toEqual([null, 0]);
 });
 
-// PowerShell 7 writes both values well, so this ConvertTo-Json looks for what 5.1 would trip over.
-test("a reply holds nothing that 5.1's ConvertTo-Json misreads", async () => {
+// PowerShell 7 writes the value well, so this ConvertTo-Json looks for what 5.1 would trip over.
+// It also wraps its array as 5.1 does.
+test("a reply survives 5.1's ConvertTo-Json", async () => {
   const script = `
-    function Get-Reply { @{ list = @(@{ nothing = & { }; wrapped = Write-Output -NoEnumerate 1, 2 }) } }
+    function Get-Reply { @{ list = @(@{ nothing = & { } }) } }
     function ConvertTo-Json($InputObject) {
       $entry = $InputObject.result.list[0]
-      '{{"result": [{0}, "{1}"]}}' -f @($entry['nothing']).Count, ($entry['wrapped'] -is [psobject])
+      '{{"result": {{"value": [{0}], "Count": 1}}}}' -f @($entry['nothing']).Count
     }`;
-  expect(await host.call({ scripts: [script], function: 'Get-Reply' })).toEqual([1, 'False']);
+  expect(await host.call({ scripts: [script], function: 'Get-Reply' })).toEqual([1]);
 });
 
 test('a route with only its documented properties still gives a primary address', async () => {

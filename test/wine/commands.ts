@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import type { Lab } from '../lab/index.js';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -25,4 +26,10 @@ export function wineProcesses(labFolder: string): string[] {
       return [];
     }
   });
+}
+
+/** Runs the suite for real hosts on a lab's first host, with its reboots and features. */
+export function runWindowsSuite({ hosts: [vm], sshConfig }: Lab): ReturnType<typeof runJson> {
+  const words = [vm.nodeName, '-F', sshConfig, '--reboot', '--features'];
+  return runJson(['--import', 'tsx', 'test/windows/main.ts', ...words]);
 }

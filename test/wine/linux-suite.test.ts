@@ -2,14 +2,13 @@
 import { expect, test } from '@jest/globals';
 import { startLab } from '../lab/index.js';
 import { namesWith } from '../windows/report.js';
-import { runJson } from './commands.js';
+import { runWindowsSuite } from './commands.js';
 
 test('the suite for real hosts passes on a Linux lab host, names what it cannot ask, and cleans up', async () => {
   const lab = await startLab({ shell: 'powershell', timings: { powershellStart: 0 } });
   try {
     const [vm] = lab.hosts;
-    const words = [vm.nodeName, '-F', lab.sshConfig, '--reboot', '--features'];
-    const { code, result } = await runJson(['--import', 'tsx', 'test/windows/main.ts', ...words]);
+    const { code, result } = await runWindowsSuite(lab);
     expect(result.results.filter(({ outcome }) => ['failed', 'not run'].includes(outcome))).toEqual([]);
     expect(namesWith(result, 'unanswered')).toEqual([
       'powershell.exe is 5.1, on .NET Framework 4.7 or later',

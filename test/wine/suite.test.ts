@@ -2,15 +2,14 @@ import { readdirSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { startLab } from '../lab/index.js';
 import { namesWith } from '../windows/report.js';
-import { runJson } from './commands.js';
+import { runWindowsSuite } from './commands.js';
 
 test('the suite for real hosts passes under Wine, and names what Wine cannot answer', async () => {
   // Without a count of boots, the reboot is proven by a real volatile key.
   const lab = await startLab({ os: 'wine', faults: ['missing-boot-id'] });
   try {
     const [vm] = lab.hosts;
-    const words = [vm.nodeName, '-F', lab.sshConfig, '--reboot', '--features'];
-    const { code, result } = await runJson(['--import', 'tsx', 'test/windows/main.ts', ...words]);
+    const { code, result } = await runWindowsSuite(lab);
     expect(result.results.filter(({ outcome }) => ['failed', 'not run'].includes(outcome))).toEqual([]);
     expect(namesWith(result, 'unanswered')).toEqual([
       'powershell.exe is 5.1, on .NET Framework 4.7 or later',

@@ -52,12 +52,6 @@ export const sshFlags = flagGroup('SSH', {
 
 export type SshArguments = Partial<FlagArguments<typeof sshFlags>>;
 
-/** Hosts that are set up side by side must not ask at the same time. */
-function oneAtATime(ask: CommandContext['askSecret']): CommandContext['askSecret'] {
-  let last: Promise<unknown> = Promise.resolve();
-  return ask && ((question) => (last = last.then(() => ask(question))) as Promise<string>);
-}
-
 /** A flag that was not given leaves no key, so the result can be spread over a config file's values. */
 export function sshOptionsFrom(args: SshArguments, context: CommandContext): ConnectOptions {
   const secret = (path: string | undefined, variable: string): ConnectOptions['password'] =>
@@ -74,7 +68,7 @@ export function sshOptionsFrom(args: SshArguments, context: CommandContext): Con
     password: secret(args.passwordFile, 'WINNODE_PASSWORD'),
     connectTimeoutMs: args.connectTimeout ?? context.timeoutMs,
     loginWaitMs: args.loginWait,
-    askSecret: oneAtATime(context.askSecret),
+    askSecret: context.askSecret,
     keyCache: new Map(),
     logger: context.logger,
     onProgress: context.onProgress,

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { coreError, validate, type Cloud, type HostFacts } from '@winnode/core';
+import { parseTaint } from '@winnode/node';
 import { defaultSandboxImage, type Payload } from '@winnode/payload';
 import { cloudOf, withCloud } from './cluster/cloud.js';
 import type { ClusterInfo } from './cluster/cluster-info.js';
@@ -7,7 +8,7 @@ import type { LoadedSettings } from './load-settings.js';
 import type { NodeTaint } from './node-spec.js';
 import { loadProfile, type Profile } from './profile.js';
 import type { RegistryCredentials } from './pull-secret.js';
-import { nodeNameShape, nodeSettingsSchema, parseTaint } from './settings.js';
+import { nodeNameShape, nodeSettingsSchema } from './settings.js';
 import { sortKeys } from './values.js';
 
 export interface RenderInput {
@@ -98,7 +99,7 @@ export function createContext(input: RenderInput, warn: NodeContext['warn']): No
     nodeIp: chooseNodeIp(input, warn),
     kubeletVersion: payload.components.kubernetes,
     labels: sortKeys({ ...profile.labels, ...settings.labels }),
-    taints: (settings.taints ?? [defaultTaint]).map(parseTaint),
+    taints: (settings.taints ?? [defaultTaint]).map(parseTaint) as NodeTaint[],
     sandboxImage: settings.sandboxImage ?? defaultSandboxImage(payload),
     credentials: sortKeys({ ...cluster.pullSecret, ...settings.pullSecret }),
     warn,

@@ -1,7 +1,6 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
 import { checkKubeletTypes } from './kubelet-fields.js';
-import type { NodeTaint } from './node-spec.js';
 
 const dnsLabel = '[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?';
 const dnsName = `${dnsLabel}(?:\\.${dnsLabel}){0,126}`;
@@ -129,9 +128,3 @@ export const nodeSettingsSchema = z.strictObject({
 
 export type NodeSettings = z.infer<typeof nodeSettingsSchema>;
 export type MirrorRule = z.infer<typeof registry>;
-
-/** Takes a taint that the schema has passed. */
-export function parseTaint(text: string): NodeTaint {
-  const [, key = '', value, effect] = taintShape.exec(text) ?? [];
-  return { key, ...(value !== undefined && { value }), effect: effect as NodeTaint['effect'] };
-}
