@@ -24,6 +24,7 @@ export function parseDuration(text: string, what: string, maxMs = longestTimerMs
   return Math.round(total);
 }
 
+// The two formats are released, and this file loads for `--help`. pretty-ms writes `1m 30s` and throws on Infinity.
 export function formatDuration(milliseconds: number): string {
   if (milliseconds < 1000) return `${Math.round(milliseconds)}ms`;
   if (milliseconds < 10_000) return `${Number((milliseconds / 1000).toFixed(1))}s`;

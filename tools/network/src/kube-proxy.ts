@@ -1,3 +1,4 @@
+import coerce from 'semver/functions/coerce.js';
 import { formatJson, type HostConfig } from './host/settings.js';
 import type { NetworkInput } from './plugin.js';
 
@@ -17,7 +18,7 @@ export function kubeProxyConfig(
     kind: 'KubeProxyConfiguration',
     mode: 'kernelspace',
     // Later versions have the gate on, and will drop it.
-    ...(enableDSR && Number(kubeletVersion.split('.')[1]) < 33 && { featureGates: { WinDSR: true } }),
+    ...(enableDSR && Number(coerce(kubeletVersion)?.minor) < 33 && { featureGates: { WinDSR: true } }),
     hostnameOverride: nodeName,
     clusterCIDR: '@SUBNET@',
     clientConnection: { kubeconfig: paths.kubeconfig },

@@ -1,3 +1,4 @@
+export { cacheFolder as payloadCacheDir } from '@winnode/core/cache-folder';
 export { errorCatalog, type PayloadErrorCode } from './errors.js';
 export { downloadFile, type Download } from './fetch/download.js';
 export { fetchPayload, type FetchOptions, type FetchResult } from './fetch/fetch.js';

@@ -1,5 +1,3 @@
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import type { OperationOptions } from '@winnode/core';
 import type { PayloadLock } from './lock-file.js';
 
@@ -35,13 +33,4 @@ export function findPayloadFile(payload: Payload, name: string): PayloadFile | u
 
 export function isImageArchive(name: string): boolean {
   return /^images\//i.test(name);
-}
-
-/** winnode's folder in the user's cache. */
-export function payloadCacheDir(): string {
-  const { WINNODE_CACHE_DIR, XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
-  if (WINNODE_CACHE_DIR) return WINNODE_CACHE_DIR;
-  if (XDG_CACHE_HOME) return join(XDG_CACHE_HOME, 'winnode');
-  if (process.platform === 'win32' && LOCALAPPDATA) return join(LOCALAPPDATA, 'winnode');
-  return join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache', 'winnode');
 }

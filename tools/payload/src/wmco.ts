@@ -14,9 +14,10 @@ import {
   sha256OfFile,
   throwIfAborted,
 } from '@winnode/core';
+import { cacheFolder } from '@winnode/core/cache-folder';
 import { payloadError } from './errors.js';
 import type { LocalFile } from './local-file.js';
-import { payloadCacheDir, type PayloadOptions } from './payload.js';
+import type { PayloadOptions } from './payload.js';
 
 export const wmcoProgramFolders = ['kube-node', 'containerd', 'cni', 'csi-proxy', 'windows-exporter'];
 
@@ -95,7 +96,7 @@ export async function unpackPrograms(
   dir: string,
   plain: LocalFile[],
   packed: LocalFile[],
-  { cacheDir = payloadCacheDir(), signal, logger }: PayloadOptions,
+  { cacheDir = cacheFolder(), signal, logger }: PayloadOptions,
 ): Promise<{ cache: string; programs: LocalFile[] }> {
   const checksums = await publishedChecksums(dir);
   const cache = join(cacheDir, 'wmco', sha256(JSON.stringify([plain, packed, [...checksums]])).slice(0, 24));

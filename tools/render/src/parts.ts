@@ -1,6 +1,7 @@
 import { win32 } from 'node:path';
 import type { NetworkRecord } from '@winnode/network';
 import { findPayloadFile, isImageArchive, type OptionalPart, type Payload } from '@winnode/payload';
+import coerce from 'semver/functions/coerce.js';
 import { renderError } from './errors.js';
 import { oldestKubelet } from './kubelet-facts.js';
 import type { NodeContext } from './node-context.js';
@@ -26,8 +27,7 @@ function checkNetworkPrograms(payload: Payload, parts: Part[], network: NetworkR
   const { dir, components } = payload;
   const missing = parts.filter(({ when }) => when).flatMap((part) => missingPrograms(payload, part));
   const { kubernetes, 'kube-proxy': kubeProxy = kubernetes } = components;
-  const release = (version: string): string => version.replace(/[-+].*/, '');
-  const isSkewed = network?.kubeProxy && release(kubeProxy) !== release(kubernetes);
+  const isSkewed = network?.kubeProxy && coerce(kubeProxy)?.version !== coerce(kubernetes)?.version;
   if (missing.length === 0 && !isSkewed) return;
   const problem =
     missing.length > 0

@@ -1,3 +1,5 @@
+import coerce from 'semver/functions/coerce.js';
+
 export type Json = Record<string, unknown>;
 
 export function isObject(value: unknown): value is Json {
@@ -38,7 +40,7 @@ export function formatJson(value: unknown): string {
 /** Negative if `a` is an earlier release than `b`. Only the first two numbers count. */
 export function compareMinor(a: string, b: string): number {
   const rank = (version: string): number => {
-    const [major = 0, minor = 0] = version.replace(/^v/, '').split('.', 2).map(Number);
+    const { major = 0, minor = 0 } = coerce(version) ?? {};
     return major * 1000 + minor;
   };
   return rank(a) - rank(b);

@@ -1,5 +1,7 @@
+import { cacheFolder } from '@winnode/core/cache-folder';
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
-import { defaultCacheFolder, DiskCache } from './disk-cache.js';
+import { DiskCache } from './disk-cache.js';
 import { hashLocalFile, type LocalFile } from './local-file.js';
 
 const maxMemoryBytes = 16 * 1024 * 1024;
@@ -23,16 +25,22 @@ interface ChunkRequest {
 /** Lets many hosts share the hashing and compressing of one set of files. */
 export class TransferCache {
   private readonly disk: DiskCache;
-  private readonly hashes = new Map<string, Promise<string>>();
+  // With `max`, each cache would set aside room for all its entries at once.
+  private readonly hashes = new LRUCache<string, Promise<string>>({
+    maxSize: maxRememberedHashes,
+    sizeCalculation: (): number => 1,
+  });
   private readonly underWay = new Map<string, Promise<Buffer>>();
-  /** Compressed chunks that are not on disk, oldest first. */
-  private readonly memory = new Map<string, Buffer>();
-  private memoryBytes = 0;
+  /** Compressed chunks that are not on disk. */
+  private readonly memory = new LRUCache<string, Buffer>({
+    maxSize: maxMemoryBytes,
+    sizeCalculation: (bytes): number => bytes.length,
+  });
   private readonly hashing = pLimit(4);
   // Node has four worker threads, and reading files needs one.
   private readonly compressing = pLimit(3);
 
-  constructor({ folder = defaultCacheFolder(), maxBytes = 1024 ** 3 }: TransferCacheOptions) {
+  constructor({ folder = cacheFolder(), maxBytes = 1024 ** 3 }: TransferCacheOptions) {
     this.disk = new DiskCache(folder, maxBytes);
   }
 
@@ -41,7 +49,6 @@ export class TransferCache {
     const key = `${file.version}:${file.path}`;
     let hash = this.hashes.get(key);
     if (!hash) {
-      if (this.hashes.size >= maxRememberedHashes) this.hashes.clear();
       hash = this.hashing(() => hashLocalFile(file));
       this.hashes.set(key, hash);
       hash.catch(() => this.hashes.delete(key));
@@ -67,19 +74,10 @@ export class TransferCache {
       : (this.memory.get(key) ?? (mayStore ? await this.disk.get(key) : undefined));
     if (cached) return cached;
     const { bytes, compressed } = await this.compressing(make);
-    if (compressed && !(mayStore && (await this.disk.put(key, bytes)))) this.remember(key, bytes);
-    return bytes;
-  }
-
-  private remember(key: string, bytes: Buffer): void {
-    this.memoryBytes += bytes.length - (this.memory.get(key)?.length ?? 0);
     // A copy, since zlib's result may be a small view of a large buffer.
-    this.memory.set(key, Buffer.from(bytes));
-    for (const [oldest, { length }] of this.memory) {
-      if (this.memoryBytes <= maxMemoryBytes) break;
-      this.memory.delete(oldest);
-      this.memoryBytes -= length;
-    }
+    if (compressed && !(mayStore && (await this.disk.put(key, bytes))))
+      this.memory.set(key, Buffer.from(bytes));
+    return bytes;
   }
 }
 

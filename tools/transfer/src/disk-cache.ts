@@ -1,19 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
+import { mkdir, readdir, readFile, rm, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import { writeFileAtomically } from '@winnode/core';
 
-const entryName = /^[0-9a-f]{64}(?:\.[0-9a-f-]{36})?$/;
-
-export function defaultCacheFolder(): string {
-  const { WINNODE_CACHE_DIR, LOCALAPPDATA, XDG_CACHE_HOME } = process.env;
-  if (WINNODE_CACHE_DIR) return WINNODE_CACHE_DIR;
-  if (process.platform === 'win32')
-    return join(LOCALAPPDATA || join(homedir(), 'AppData', 'Local'), 'winnode', 'Cache');
-  if (process.platform === 'darwin') return join(homedir(), 'Library', 'Caches', 'winnode');
-  return join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'winnode');
-}
+// A key, or a half-written file of this release or an earlier one.
+const entryName = /^[0-9a-f]{64}(?:\.[0-9a-f]{8}\.tmp|\.[0-9a-f-]{36})?$/;
 
 function checksum(key: string, content: Buffer): Buffer {
   const bytes = Buffer.alloc(4);
@@ -59,14 +50,11 @@ export class DiskCache {
     if (size > this.maxBytes) return false;
     if (size > this.allowance) await this.makeRoom(Math.max(size, this.maxBytes / 8));
     this.allowance -= size;
-    const temporary = join(this.folder, `${key}.${randomUUID()}`);
-    try {
-      await writeFile(temporary, [content, checksum(key, content)], { mode: 0o600 });
-      await rename(temporary, join(this.folder, key));
-    } catch (error) {
-      await rm(temporary, { force: true });
-      throw error;
-    }
+    await writeFileAtomically(
+      join(this.folder, key),
+      Buffer.concat([content, checksum(key, content)]),
+      0o600,
+    );
     return true;
   }
 

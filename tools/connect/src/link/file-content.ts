@@ -1,3 +1,5 @@
+// Raw requests, since ssh2-sftp-client's put and get wait for each block's answer, and its fast forms take only local
+// files. A long call of either would also look like a stall.
 import { coreError, formatBytes, throwIfAborted } from '@winnode/core';
 import type { Stats } from 'ssh2';
 import type { SftpChannel } from './sftp-channel.js';

@@ -1,10 +1,8 @@
 import { coreError, raceAbort, throwIfAborted, type Cancellable, type HostFiles } from '@winnode/core';
-import type { Stats } from 'ssh2';
 import { readContent, writeContent } from './file-content.js';
-import { SftpRefusal, type SftpChannel } from './sftp-channel.js';
+import { noSuchFile, SftpRefusal, type SftpChannel } from './sftp-channel.js';
 import type { SftpPool } from './sftp-pool.js';
 
-const noSuchFile = 2;
 const reasonByStatus: Readonly<Record<number, string>> = {
   [noSuchFile]: 'the path does not exist',
   // Windows' server also gives this for a file that it cannot delete or rename because a program holds it.
@@ -22,14 +20,13 @@ function ignoreMissing(error: unknown): undefined {
   throw error;
 }
 
+// ssh2-sftp-client's mkdir and rmdir take `.winnode` for `./innode`, and drop the status that our errors carry.
 async function makeFolder(channel: SftpChannel, path: string): Promise<void> {
   try {
     await channel.request((done) => channel.raw.mkdir(path, done));
   } catch (refusal) {
-    const existing = await channel
-      .request<Stats>((done) => channel.raw.stat(path, done))
-      .catch(ignoreMissing);
-    if (!existing?.isDirectory()) throw refusal;
+    const existing = await channel.call((client) => client.stat(path)).catch(ignoreMissing);
+    if (!existing?.isDirectory) throw refusal;
   }
 }
 

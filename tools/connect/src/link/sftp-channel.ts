@@ -7,6 +7,8 @@ import { connectionLost, type Link } from './link.js';
 
 type Callback<Result> = (error?: Error | null, result?: Result) => void;
 
+export const noSuchFile = 2;
+
 /** The server's answer that it will not do something, as against a failure of the link. */
 export class SftpRefusal extends Error {
   readonly status: number;
@@ -98,6 +100,8 @@ export class SftpChannel {
           const status = (error as { code?: unknown } | null | undefined)?.code;
           if (!error) resolve(result as Result);
           else if (typeof status === 'number') reject(new SftpRefusal(status));
+          // ssh2-sftp-client's stat has its own word for the status.
+          else if (status === 'ENOENT') reject(new SftpRefusal(noSuchFile));
           else ended();
         });
       });

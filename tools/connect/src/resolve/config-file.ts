@@ -1,10 +1,8 @@
-import { readdir } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { join, parse as parsePath, resolve, sep } from 'node:path';
 import { labelOf, readText } from '@winnode/core';
 import { connectError } from '../errors.js';
 import type { ConnectOptions } from '../options.js';
 import { expandHome, homeFolder, readOptionalText, systemSshFolder, toTextSource } from './local-files.js';
-import { matchesGlob } from './patterns.js';
 
 export interface Directive {
   /** In lower case. */
@@ -58,14 +56,16 @@ export function wordsOf({ text, where }: Directive): string[] {
 
 async function expandWildcards(path: string): Promise<string[]> {
   if (!/[*?[]/.test(path)) return [path];
-  const pattern = basename(path);
-  const paths: string[] = [];
-  for (const folder of await expandWildcards(dirname(path))) {
-    const names = await readdir(folder).catch(() => []);
-    const visible = names.filter((name) => pattern.startsWith('.') || !name.startsWith('.'));
-    paths.push(...visible.filter((name) => matchesGlob(pattern, name)).map((name) => join(folder, name)));
-  }
-  return paths.sort();
+  const { glob } = await import('tinyglobby');
+  const { root } = parsePath(path);
+  // Only `*`, `?` and `[]` mean anything to OpenSSH, and a home folder may well have parentheses in its name.
+  const pattern = path
+    .slice(root.length)
+    .replaceAll(sep, '/')
+    .replace(/[(){}|+@]/g, '\\$&');
+  return (
+    await glob(pattern, { cwd: root, absolute: true, globstar: false, expandDirectories: false })
+  ).sort();
 }
 
 /** Each file's directives, in the order in which OpenSSH reads the files. */

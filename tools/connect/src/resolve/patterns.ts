@@ -20,20 +20,6 @@ export function matchesWildcard(pattern: string, text: string): boolean {
   return /^\**$/.test(pattern.slice(inPattern));
 }
 
-/** For Include, where a file's name may also have classes such as `[0-9]`. */
-export function matchesGlob(pattern: string, name: string): boolean {
-  if (pattern === name || !pattern.includes('[')) return matchesWildcard(pattern, name);
-  const source = pattern.replace(/\[(!?)([\w.-]+)\]|\*+|\W/g, (part, negation?: string, members?: string) => {
-    if (members) return `[${negation ? '^' : ''}${members}]`;
-    return part.startsWith('*') ? '.*' : part === '?' ? '.' : `\\${part}`;
-  });
-  try {
-    return new RegExp(`^${source}$`).test(name);
-  } catch {
-    return false;
-  }
-}
-
 /** OpenSSH's pattern list: one pattern must match, and none that starts with `!` may. */
 export function matchesPatterns(patterns: readonly string[], text: string): boolean {
   const matching = patterns.filter((pattern) => matchesWildcard(pattern.replace(/^!/, ''), text));

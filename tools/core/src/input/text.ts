@@ -20,6 +20,7 @@ export function unreadableError(label: string, cause: unknown): WinnodeError {
   return coreError('INPUT_UNREADABLE', `${label} ${reason}.`, { cause });
 }
 
+// Not legacyHookDecode of @exodus/bytes: it misreads UTF-16 that has no BOM, and hides bad bytes that we refuse.
 function encodingOf(bytes: Uint8Array): string {
   const [first, second] = bytes;
   // Without a BOM, UTF-16 shows in the zero half of its first, ASCII, character.

@@ -3,7 +3,10 @@ import { realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { coreError } from '../error-catalog.js';
 import { messageOf, systemCodeOf } from '../errors.js';
 
-/** Leaves the whole old file or the whole new one, and never a moment with a wider mode. */
+/**
+ * Leaves the whole old file or the whole new one, and never a moment with a wider mode.
+ * write-file-atomic would override the umask, and add signal handlers to the program that embeds us.
+ */
 export async function writeFileAtomically(
   path: string,
   content: string | Uint8Array,

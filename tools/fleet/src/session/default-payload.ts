@@ -3,6 +3,7 @@ import type { Cluster, KubeNode } from '@winnode/cluster';
 import { coreError, networkOptionsOf } from '@winnode/core';
 import { fetchPayload, openPayload, type Payload } from '@winnode/payload';
 import { payloadPartsFor, type ClusterInfo } from '@winnode/render';
+import coerce from 'semver/functions/coerce.js';
 import type { NodeOptions } from '../options.js';
 import { unlessForbidden } from './cluster-access.js';
 
@@ -11,9 +12,11 @@ const formerContainerd = ['1.7.30'];
 
 /** A new default must not cost a fleet a drain, so nodes that all have a former one keep it until `upgrade`. */
 export function containerdToKeep(nodes: readonly KubeNode[], kubernetesVersion: string): string | undefined {
-  const release = (version = ''): string => version.replace(/^v|[-+].*/g, '');
   const runtimes = nodes
-    .filter(({ status }) => release(status?.nodeInfo?.kubeletVersion) === release(kubernetesVersion))
+    .filter(
+      ({ status }) =>
+        coerce(status?.nodeInfo?.kubeletVersion)?.version === coerce(kubernetesVersion)?.version,
+    )
     .map(({ status }) => status?.nodeInfo?.containerRuntimeVersion);
   return formerContainerd.find(
     (version) => runtimes.length > 0 && runtimes.every((each) => each === `containerd://${version}`),

@@ -1,4 +1,6 @@
 // Names the versions that a payload moves a node between. The files do the moving.
+import coerce from 'semver/functions/coerce.js';
+import compare from 'semver/functions/compare.js';
 import type { Step } from '../engine/step.js';
 import type { Found } from '../survey/found.js';
 
@@ -6,10 +8,8 @@ const components = ['kubernetes', 'containerd'] as const;
 
 /** Orders by the three numbers, and puts a pre-release before its release. Build metadata does not count. */
 function compareVersions(one: string, other: string): number {
-  const [first = '', second = ''] = [one, other].map((version) =>
-    version.replace(/^v|\+.*/g, '').replace(/^[\d.]+$/, '$&-z'),
-  );
-  return first.localeCompare(second, 'en', { numeric: true });
+  const read = (version: string): string => coerce(version, { includePrerelease: true })?.version ?? '0.0.0';
+  return compare(read(one), read(other));
 }
 
 /** Until an upgrade is finished, the node counts as having its previous versions. Otherwise the Node knows best. */

@@ -9,8 +9,9 @@ import {
   type ChangeOptions,
   type NetworkOptions,
 } from '@winnode/core';
+import { cacheFolder } from '@winnode/core/cache-folder';
 import { readLock, writeLock, type PayloadLock } from '../lock-file.js';
-import { payloadCacheDir, type PayloadOptions } from '../payload.js';
+import type { PayloadOptions } from '../payload.js';
 import { normalizeContainerdVersion, normalizeKubernetesVersion } from '../versions.js';
 import { holdingFolder } from './folder-hold.js';
 import { hasContent, writingTo } from './local-files.js';
@@ -95,7 +96,7 @@ function choose(options: FetchOptions, lock: PayloadLock | undefined): ReleaseCh
 
 function cacheFolderFor(
   { kubernetes, containerd, parts }: ReleaseChoice,
-  { cacheDir = payloadCacheDir() }: PayloadOptions,
+  { cacheDir = cacheFolder() }: PayloadOptions,
 ): string {
   return join(cacheDir, 'payloads', [kubernetes, 'containerd', containerd, ...parts].join('-'));
 }

@@ -1,3 +1,5 @@
+// Not proper-lockfile: importing it adds signal handlers, which kill a program that embeds us and stops through
+// `process.once('SIGTERM')` before it has cleaned up. Earlier releases also share the cache through this marker.
 import { rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sleep, systemCodeOf, type OperationOptions } from '@winnode/core';

@@ -1,5 +1,6 @@
 // Where the makers publish each program, and its checksum.
 import { coreError, parseHttpUrl } from '@winnode/core';
+import coerce from 'semver/functions/coerce.js';
 import type { OptionalPart } from './parts.js';
 
 export interface Release {
@@ -25,7 +26,7 @@ const exporterVersion = '0.31.3';
 const cniPluginsVersion = 'v1.8.0';
 const flannelVersion = 'v0.28.9';
 
-const minorOf = (kubernetes: string): number => Number(kubernetes.split('.')[1]);
+const minorOf = (kubernetes: string): number => Number(coerce(kubernetes)?.minor);
 
 /** A release of the long-term line that containerd lists for this Kubernetes. */
 export function defaultContainerdVersion(kubernetes: string): string {

@@ -1,9 +1,11 @@
 import { describeRight } from '@winnode/cluster';
 import { findWindowsAgents } from '@winnode/network';
+import coerce from 'semver/functions/coerce.js';
 import { error, ok, unchecked, warning, type Check, type Finding } from './check.js';
 
 function minorOf(version: string): number {
-  return Number(/^v?1\.(\d+)/.exec(version)?.[1]);
+  const release = coerce(version);
+  return release?.major === 1 ? release.minor : NaN;
 }
 
 function judgeVersions(kubelet: string, server: string): Finding {

@@ -1,20 +1,16 @@
 import { formatBytes, formatDuration } from '@winnode/core';
+import coerce from 'semver/functions/coerce.js';
+import satisfies from 'semver/functions/satisfies.js';
 import { error, ok, warning, type Check } from './check.js';
 
 const gibibyte = 1024 ** 3;
 const builds = { server2019: 17763, server2022: 20348, server2025: 26100 };
-// By minor version, the first patch whose kubelet does not run wmic. None does from 1.31 on.
-const firstPatchWithoutWmic: Record<number, number> = { 28: 13, 29: 8, 30: 4 };
+const kubeletsThatRunWmic = '<1.28.13 || 1.29.0 - 1.29.7 || 1.30.0 - 1.30.3';
 const spareBytes = 512 * 1024 ** 2;
 const roomForImagesBytes = 10 * gibibyte;
 // The cluster dates a certificate five minutes back, so a clock further behind finds it not yet valid.
 const skewLimitMs = 300_000;
 const skewWarningMs = 60_000;
-
-function runsWmic(kubeletVersion: string): boolean {
-  const [minor = 0, patch = 0] = kubeletVersion.split(/[.+-]/).slice(1).map(Number);
-  return minor < 31 && patch < (firstPatchWithoutWmic[minor] ?? Infinity);
-}
 
 export const machineChecks: readonly Check[] = [
   {
@@ -36,7 +32,7 @@ export const machineChecks: readonly Check[] = [
         build >= builds.server2025 &&
         !host?.machine?.hasWmic &&
         kubeletVersion &&
-        runsWmic(kubeletVersion)
+        satisfies(coerce(kubeletVersion) ?? '', kubeletsThatRunWmic)
       ) {
         return error(
           `${found} has no wmic, without which kubelet ${kubeletVersion} does not start.`,
