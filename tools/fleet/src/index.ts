@@ -1,7 +1,8 @@
+export { applyGroups } from './config/groups.js';
 export { hostsFromInstances, readInventory } from './config/inventory.js';
 export { joinValuesFrom, plainOptions, readConfig, type ConfigOptions } from './config/read-config.js';
 export { configJsonSchema } from './config/schema.js';
-export { selectHosts, type HostSelection } from './config/select.js';
+export { findHost, selectHosts, type HostSelection } from './config/select.js';
 export { joinCommands } from './engine/commands.js';
 export type { Shell } from './engine/shell.js';
 export { errorCatalog, type FleetErrorCode } from './errors.js';
@@ -19,6 +20,7 @@ export type {
   FleetOptions,
   GatherOptions,
   HostEntry,
+  HostSettings,
   JoinValues,
   MaintainOptions,
   NodeOptions,

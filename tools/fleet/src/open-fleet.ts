@@ -44,7 +44,8 @@ import {
   type ClusterAccess,
 } from './session/cluster-access.js';
 import type { Session, Shared, NodeSession } from './session/io.js';
-import { fingerprintOf, openNodeSession, readLocalInput, type Needs } from './session/node-session.js';
+import { readLocalInput } from './session/local-input.js';
+import { fingerprintOf, openNodeSession, sessionFrom, takeReading, type Needs } from './session/node-session.js';
 import { apply } from './verbs/apply.js';
 import { gather } from './verbs/gather.js';
 import { maintain } from './verbs/maintain.js';
@@ -146,7 +147,7 @@ function createFleet(given: OpenFleetOptions): Fleet {
   function call<Input, Result>(
     own: Partial<RunOptions>,
     verb: {
-      read: (options: RunOptions) => Promise<Input>;
+      read: (options: RunOptions, entries: CheckedEntry[]) => Promise<Input>;
       work: (session: Session, input: Input) => Promise<Result>;
       force?: boolean;
       needsNoHost?: boolean;
@@ -164,7 +165,7 @@ function createFleet(given: OpenFleetOptions): Fleet {
         signal,
       };
       const entries = verb.needsNoHost ? [] : await checkEntries(options, { dials: !given.connect });
-      const input = await verb.read(options);
+      const input = await verb.read(options, entries);
       const access = await reachCluster(entries).catch((error: unknown) => {
         if (!verb.onNoCluster) throw error;
         verb.onNoCluster(options, error);
@@ -235,10 +236,13 @@ function createFleet(given: OpenFleetOptions): Fleet {
       }),
     async read(own = {}) {
       const needs = { payload: true, joins: true };
-      const opened = await call(own, {
+      const { reading, fingerprint } = await call(own, {
         needsNoHost: true,
-        read: readLocalInput,
-        work: (session, input) => openNodeSession(session, input, needs),
+        read: (options) => readLocalInput(options, [{}]),
+        async work(session, input) {
+          const taken = await takeReading(session, input, [{}], needs);
+          return { reading: taken, fingerprint: await fingerprintOf(taken, session.options) };
+        },
       });
       const on = <Result>(
         hosts: HostsOptions,
@@ -248,13 +252,13 @@ function createFleet(given: OpenFleetOptions): Fleet {
           { ...own, signal: undefined, ...hosts },
           {
             read: () => Promise.resolve(),
-            work: ({ options, entries }) => verb({ ...opened, options, entries }),
+            work: async (session) => verb(await sessionFrom(session, reading)),
           },
         );
       return {
-        profile: opened.info.profile,
-        fingerprint: fingerprintOf(opened),
-        runsWmco: opened.neighbours.runsWmco === true,
+        profile: (await reading.inputOf({})).info.profile,
+        fingerprint,
+        runsWmco: reading.neighbours.runsWmco === true,
         status: (hosts) => on(hosts, status),
         apply: (hosts) => on(hosts, (session) => apply(session, 'bootstrap')),
       };

@@ -6,14 +6,24 @@ import type { NetworkSetupOptions } from '@winnode/network';
 import type { DrainOptions } from '@winnode/node';
 import type { NodeSettings } from '@winnode/render';
 
+/** What a host or a group may set in place of the shared options and settings. */
+export interface HostSettings
+  extends
+    Omit<NodeSettings, 'nodeName' | 'nodeIp'>,
+    Pick<NodeOptions, 'payload' | 'kubernetesVersion' | 'mirror' | 'nodeApiServer' | 'authorizedKeys' | 'skip'>,
+    Pick<DisruptionOptions, 'verifyImage'> {
+  ssh?: ConnectOptions;
+}
+
 /** One machine, and what differs for it. */
-export interface HostEntry extends Pick<NodeSettings, 'nodeName' | 'nodeIp' | 'labels' | 'taints'> {
+export interface HostEntry extends HostSettings, Pick<NodeSettings, 'nodeName' | 'nodeIp'> {
   /** `[user@]host[:port]`, or an alias from the SSH config. */
   target: string;
-  ssh?: ConnectOptions;
+  /** One of the options' `groups`, whose settings it gets. */
+  group?: string;
   /** An inventory's own name for it, by which a command can pick it. */
   alias?: string;
-  /** The inventory's groups that it is in, with those above them. */
+  /** The inventory's groups that it is in, with those above them. It gets the settings of each that the options define. */
   groups?: string[];
   /** Renames the computer, in the same reboot as the Containers feature. */
   hostname?: string;
@@ -31,6 +41,8 @@ export interface JoinValues {
 /** What every command on hosts takes. */
 export interface FleetOptions extends ChangeOptions, NetworkOptions {
   hosts: readonly (string | HostEntry)[];
+  /** Settings by a group's name. A host's own beat them, and they beat the shared ones. */
+  groups?: Readonly<Record<string, HostSettings>>;
   ssh?: ConnectOptions;
   /** With neither this nor `join`, KUBECONFIG and ~/.kube/config apply. */
   kubeconfig?: TextSource;

@@ -14,6 +14,7 @@ import {
   type OpenFleetOptions,
 } from '@winnode/fleet';
 import manifest from '../package.json' with { type: 'json' };
+import { levelsOf, nodeFilesOf } from './config-levels.js';
 import type { Context } from './context.js';
 import { filesFolder, inNamespace, names } from './resource.js';
 import { Store } from './store.js';
@@ -163,7 +164,7 @@ export class Inputs {
       fleet,
       reading,
       fingerprint,
-      login: sha256(`${key} ${JSON.stringify(written.ssh)}`),
+      login: sha256(`${key} ${JSON.stringify([written.ssh, ...Object.values(written.groups ?? {}).map((group) => group.ssh)])}`),
     };
     this.isValid = true;
     this.onRead(this.current, before);
@@ -190,18 +191,10 @@ export class Inputs {
   }
 }
 
-function filesOf(
-  { settings = {}, payload, authorizedKeys = [] }: ConfigOptions,
-  configPath: string | undefined,
-): string[] {
-  const { trustedCas = [], pullSecret, cloudKubeconfig } = settings;
-  const all = [
-    configPath,
-    payload && join(payload, 'payload.lock.json'),
-    ...trustedCas,
-    ...authorizedKeys.map((source) => 'path' in source && source.path),
-    pullSecret,
-    cloudKubeconfig,
-  ];
-  return [...new Set(all.filter((path) => typeof path === 'string'))];
+function filesOf(config: ConfigOptions, configPath: string | undefined): string[] {
+  const paths = levelsOf(config).flatMap((level) => [
+    ...nodeFilesOf(level),
+    level.payload && join(level.payload, 'payload.lock.json'),
+  ]);
+  return [...new Set([configPath, ...paths].filter((path) => path !== undefined))];
 }

@@ -57,7 +57,7 @@ export interface WindowsHost {
     finalizers?: string[];
   };
   /** A host entry of winnode.yaml. */
-  spec: { target: string; hostKey?: string; [setting: string]: unknown };
+  spec: { target: string; group?: string; hostKey?: string; [setting: string]: unknown };
   status?: HostStatus;
 }
 

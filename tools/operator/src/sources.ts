@@ -1,5 +1,5 @@
 // The hosts that the config, the windows-instances ConfigMap and the Machine API name.
-import { isMapping, messageOf, sha256 } from '@winnode/core';
+import { holdsUrlPassword, isMapping, messageOf, sha256 } from '@winnode/core';
 import { hostsFromInstances } from '@winnode/fleet';
 import { addressOf, type WindowsHost } from './resource.js';
 
@@ -33,10 +33,17 @@ function nameFor(target: string): string {
   return [...(address.slice(0, 50).match(/[a-z0-9]+/g) ?? []), sha256(address).slice(0, 6)].join('-');
 }
 
+/** More people may read a WindowsHost than the config. The operator takes a listed host's settings from the config itself. */
+function withoutSecrets(entry: Readonly<Record<string, unknown>>): object {
+  const isSecret = ([key, value]: [string, unknown]): boolean =>
+    ['pullSecret', 'cloudKubeconfig'].includes(key) ? isMapping(value) : holdsUrlPassword(JSON.stringify(value));
+  return Object.fromEntries(Object.entries(entry).filter((field) => !isSecret(field)));
+}
+
 /** A config with no `hosts` may be half written, so only `hosts: []` removes the last one. */
 export function fromConfig(listed: readonly unknown[] | undefined, isCurrent = true): Listing {
   if (!listed) return unknown();
-  const specs = listed.map((entry) => (isMapping(entry) ? entry : { target: entry }) as WindowsHost['spec']);
+  const specs = listed.map((entry) => (isMapping(entry) ? withoutSecrets(entry) : { target: entry }) as WindowsHost['spec']);
   return {
     hosts: new Map(specs.map((spec) => [nameFor(spec.target), spec])),
     isWhole: isCurrent,

@@ -6,6 +6,7 @@ export { errorCatalog, type RenderErrorCode } from './errors.js';
 export { hostRecordPath, parseHostRecord, type HostRecord } from './host-record.js';
 export { nodeLayout, type NodeLayout } from './layout.js';
 export { loadSettings, type LoadedSettings } from './load-settings.js';
+export { mergeSettings } from './merge-settings.js';
 export { defaultNodeName, type RenderInput } from './node-context.js';
 export * from './node-spec.js';
 export { exporterLabel } from './monitoring.js';

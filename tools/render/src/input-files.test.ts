@@ -48,7 +48,7 @@ test("an entry's labels are added to the shared ones, and its other fields repla
 });
 
 const warningFor = (name) =>
-  `No host in ${path} is ${name}, so the node gets no host's own name, labels or taints.`;
+  `No host in ${path} is ${name}, so the node gets the settings of no host and no group.`;
 
 test.each([
   ['no entry matches, with a warning that names the target', [other('b')], { target: 'a' }, warningFor('a')],

@@ -1,7 +1,9 @@
 import { dirname } from 'node:path';
 import { coreError, definedFields, labelOf, parseYaml, readText, validate } from '@winnode/core';
+import { applyGroups, type HostEntry } from '@winnode/fleet';
 import { z } from 'zod';
-import { loadSettings, type LoadedSettings } from './load-settings.js';
+import { loadSettings, locate, type LoadedSettings } from './load-settings.js';
+import { mergeSettings } from './merge-settings.js';
 import type { RenderInput } from './node-context.js';
 import { nodeSettingsSchema } from './settings.js';
 import { filterKeys, isObject } from './values.js';
@@ -19,24 +21,24 @@ const factsFile = z.object({
   }),
 });
 
-const hostEntries = z.looseObject({
+const level = z.object({
+  ...nodeSettingsSchema.shape,
+  payload: z.string().optional(),
+  kubernetesVersion: z.string().optional(),
+  nodeApiServer: z.string().optional(),
+});
+
+const configFile = level.extend({
+  groups: z.record(z.string(), level.nullable().transform((group) => group ?? {})).optional(),
   hosts: z
     .array(
       z.union([
         z.string().transform((target) => ({ target })),
-        nodeSettingsSchema
-          .pick({ nodeName: true, nodeIp: true, labels: true, taints: true })
-          .extend({ target: z.string(), hostname: z.string().optional() })
-          .strip(),
+        level.extend({ target: z.string(), hostname: z.string().optional(), group: z.string().optional() }),
       ]),
     )
-    .nullish(),
+    .optional(),
 });
-
-type HostEntry = Pick<LoadedSettings, 'nodeName' | 'nodeIp' | 'labels' | 'taints'> & {
-  target: string;
-  hostname?: string;
-};
 
 /** What `winnode connect --json` printed. */
 interface Connected {
@@ -69,26 +71,31 @@ function findEntry(
   return names.map((name) => entries.find(isNamed(name))).find(Boolean);
 }
 
-/** The node's settings in a winnode.yaml, with those of its own entry. The other fields belong to `winnode bootstrap`. */
+export interface Configured extends LoadedSettings, Pick<HostEntry, 'hostname' | 'payload' | 'nodeApiServer'> {
+  warning?: string;
+}
+
+/** The node's settings in a winnode.yaml, with those of its group and its own entry. The other fields belong to `winnode bootstrap`. */
 export async function readSettings(
   path: string,
   connected: Connected,
   nodeName: string | undefined,
-): Promise<LoadedSettings & { hostname?: string; warning?: string }> {
+): Promise<Configured> {
   const label = labelOf({ path }, 'The config');
   const content = (await parseYaml(await readText({ path }, 'The config'), label)) ?? {};
-  const own = isObject(content)
-    ? filterKeys(content, (key) => Object.hasOwn(nodeSettingsSchema.shape, key))
-    : content;
-  const shared = await loadSettings(validate(nodeSettingsSchema, own, label), { baseDir: dirname(path) });
-
-  const entries: HostEntry[] = validate(hostEntries, content, label).hosts ?? [];
-  const entry = findEntry(entries, connected, nodeName);
-  if (entry) {
-    const fields = definedFields(entry, ['nodeName', 'nodeIp', 'taints', 'hostname']);
-    return { ...shared, ...fields, labels: { ...shared.labels, ...entry.labels } };
-  }
-  if (entries.every((each) => Object.keys(each).length === 1)) return shared;
-  const warning = `No host in ${path} is ${connected.target ?? connected.facts.hostName}, so the node gets no host's own name, labels or taints.`;
-  return { ...shared, warning };
+  const given = isObject(content) ? filterKeys(content, (key) => content[key] !== null) : content;
+  const { groups, hosts = [], ...shared } = validate(configFile, given, label);
+  const entry = findEntry(hosts, connected, nodeName);
+  const own: Partial<HostEntry> = entry ? applyGroups(entry, groups) : {};
+  const all = mergeSettings(shared, own);
+  const { payload } = own.kubernetesVersion === undefined ? all : own;
+  const baseDir = dirname(path);
+  const configured = {
+    ...(await loadSettings(all, { baseDir })),
+    ...definedFields(all, ['hostname', 'nodeApiServer']),
+    ...(payload && { payload: locate(payload, baseDir) }),
+  };
+  if (entry || hosts.every((each) => Object.keys(each).length === 1)) return configured;
+  const warning = `No host in ${path} is ${connected.target ?? connected.facts.hostName}, so the node gets the settings of no host and no group.`;
+  return { ...configured, warning };
 }

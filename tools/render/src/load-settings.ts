@@ -27,6 +27,10 @@ export function splitCertificates(bundle: string, label: string): string[] {
   return parseCertificates(bundle, label).map((certificate) => certificate.toString());
 }
 
+export function locate(path: string, baseDir: string): string {
+  return /^~[\\/]/.test(path) ? join(homedir(), path.slice(2)) : resolve(baseDir, path);
+}
+
 /** Checks the settings and reads their files. Relative paths start at `baseDir`. Other fields are ignored. */
 export async function loadSettings(
   settings: NodeSettings,
@@ -38,10 +42,8 @@ export async function loadSettings(
     own,
     'The config',
   );
-  const sourceOf = (value: string | { content: string }): TextSource => {
-    if (typeof value !== 'string') return value;
-    return { path: /^~[\\/]/.test(value) ? join(homedir(), value.slice(2)) : resolve(baseDir, value) };
-  };
+  const sourceOf = (value: string | { content: string }): TextSource =>
+    typeof value === 'string' ? { path: locate(value, baseDir) } : value;
 
   const loaded: LoadedSettings = plain;
   for (const source of (trustedCas ?? []).map(sourceOf)) {

@@ -1,5 +1,5 @@
 import { withCluster } from '@winnode/cluster/command';
-import { count, type TextSource } from '@winnode/core';
+import { coreError, count, type TextSource } from '@winnode/core';
 import {
   networkOptionsFrom,
   type CommandContext,
@@ -11,7 +11,7 @@ import { ignitionSourceFrom, resolveIgnition } from '@winnode/ignition';
 import { openPayload } from '@winnode/payload';
 import { discoverCluster } from './cluster/discover.js';
 import type { renderFlags } from './flags.js';
-import { readFacts, readSettings } from './input-files.js';
+import { readFacts, readSettings, type Configured } from './input-files.js';
 import { loadSettings } from './load-settings.js';
 import { checkPayload } from './parts.js';
 import { renderNode } from './render.js';
@@ -23,16 +23,22 @@ export async function runRender(
   args: FlagArguments<typeof renderFlags>,
   context: CommandContext,
 ): Promise<CommandResult> {
-  const { output, nodeApiServer } = args;
+  const { output } = args;
   const connected = await readFacts(args.facts);
-  const { hostname, warning, ...configured } =
+  const { hostname, warning, payload: folder, nodeApiServer: server, ...configured }: Configured =
     args.config === undefined ? {} : await readSettings(args.config, connected, args.nodeName);
   const facts = { ...connected.facts, hostName: hostname ?? connected.facts.hostName };
   const identity = await loadSettings({
     nodeName: args.nodeName ?? configured.nodeName,
     nodeIp: args.nodeIp ?? configured.nodeIp,
   });
-  const payload = await openPayload(args.payload, context);
+  const { payload: payloadFolder = folder, nodeApiServer = server } = args;
+  if (payloadFolder === undefined) {
+    throw coreError('USAGE', '--payload is required, unless the config names a folder for this host.', {
+      hint: 'Make the folder with `winnode payload fetch`.',
+    });
+  }
+  const payload = await openPayload(payloadFolder, context);
   checkPayload(payload);
   const ca: TextSource | undefined = args.ignitionCa === undefined ? undefined : { path: args.ignitionCa };
   const ignition =

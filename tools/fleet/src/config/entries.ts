@@ -4,8 +4,11 @@ import { checkFeatureSpec } from '@winnode/feature';
 import { nodeSettingsSchema } from '@winnode/render';
 import { fleetError } from '../errors.js';
 import type { HostEntry, NodeOptions } from '../options.js';
+import { applyGroups } from './groups.js';
 
 export const maxHosts = 5000;
+
+const settingFields = nodeSettingsSchema.keyof().options;
 
 export interface CheckedEntry extends HostEntry {
   ssh: ConnectOptions;
@@ -33,7 +36,7 @@ async function checkEntry(
   options: NodeOptions,
   dials: boolean,
 ): Promise<CheckedEntry & { key: string }> {
-  validate(nodeSettingsSchema, definedFields(entry, ['nodeName', 'nodeIp', 'labels', 'taints']), 'The host');
+  validate(nodeSettingsSchema, definedFields(entry, settingFields), 'The host');
   checkFeatureSpec({ hostName: entry.hostname });
   const ssh = { ...options.ssh, ...withoutUndefined(entry.ssh ?? {}) };
   if (!dials) return { ...entry, ssh, address: entry.target.replace(/.*@/, ''), key: entry.target };
@@ -79,7 +82,7 @@ export async function checkEntries(
     // A name or IP among the shared settings is each host's own, so several hosts show up as duplicates.
     const entry = { ...own, nodeName: own.nodeName ?? nodeName, nodeIp: own.nodeIp ?? nodeIp };
     try {
-      entries.push(await checkEntry(entry, { ...options, ssh }, dials));
+      entries.push(await checkEntry(applyGroups(entry, options.groups), { ...options, ssh }, dials));
     } catch (cause) {
       throw Object.assign(toWinnodeError(cause), { host: entry.target });
     }

@@ -14,10 +14,11 @@ import {
 } from '@winnode/core';
 import { ignitionSourceFrom } from '@winnode/ignition';
 import { nodeSettingsSchema, type NodeSettings } from '@winnode/render';
-import type { DisruptionOptions, HostEntry, JoinValues, NodeOptions } from '../options.js';
-import { configSchema, type Config } from './schema.js';
+import type { DisruptionOptions, HostEntry, HostSettings, JoinValues, NodeOptions } from '../options.js';
+import { applyGroups } from './groups.js';
+import { configSchema, type Config, type GroupConfig } from './schema.js';
 
-/** A config file as the options that every command takes. */
+/** A config file as the options that every command takes. Each host has its group's settings already. */
 export type ConfigOptions = Omit<NodeOptions, 'hosts'> & DisruptionOptions & { hosts: HostEntry[] };
 
 /** They have the same name and value as a config field, as a flag and as an option. */
@@ -73,30 +74,51 @@ function sshFrom(given: NonNullable<Config['ssh']> & { hostKey?: string }, locat
   });
 }
 
-function hostFrom(host: NonNullable<Config['hosts']>[number], locate: Locate): HostEntry {
-  if (typeof host === 'string') return { target: host };
-  const own = definedFields(host, ['hostname', 'addresses', 'nodeName', 'nodeIp', 'labels', 'taints']);
-  return { target: host.target, ssh: sshFrom(host, locate), ...own };
-}
-
-function settingsFrom(config: Config, locate: Locate): NodeSettings {
-  const own = Object.entries(config).filter(([key]) => Object.hasOwn(nodeSettingsSchema.shape, key));
+/** The node's settings of the top level, of a group or of a host. */
+function settingsFrom(level: GroupConfig, locate: Locate): NodeSettings {
+  const own = Object.entries(level).filter(([key]) => Object.hasOwn(nodeSettingsSchema.shape, key));
   const located = <Content>(value: string | Content): string | Content =>
     typeof value === 'string' ? locate(value) : value;
   return withoutUndefined({
     ...Object.fromEntries(own),
-    trustedCas: config.trustedCas?.map(located),
-    pullSecret: located(config.pullSecret),
-    cloudKubeconfig: located(config.cloudKubeconfig),
+    trustedCas: level.trustedCas?.map(located),
+    pullSecret: located(level.pullSecret),
+    cloudKubeconfig: located(level.cloudKubeconfig),
   });
+}
+
+function filesFrom(paths: string | string[] | undefined, locate: Locate): TextSource[] | undefined {
+  return paths === undefined ? undefined : [paths].flat().map((path) => ({ path: locate(path) }));
+}
+
+function inputFrom(level: GroupConfig, locate: Locate): HostSettings {
+  return withoutUndefined({
+    ...definedFields(level, ['nodeApiServer', 'kubernetesVersion', 'mirror', 'skip', 'verifyImage']),
+    payload: level.payload && locate(level.payload),
+    authorizedKeys: filesFrom(level.authorizedKeys, locate),
+  });
+}
+
+function groupFrom(level: GroupConfig, locate: Locate): HostSettings {
+  return { ssh: sshFrom(level, locate), ...settingsFrom(level, locate), ...inputFrom(level, locate) };
+}
+
+function hostFrom(host: NonNullable<Config['hosts']>[number], locate: Locate): HostEntry {
+  if (typeof host === 'string') return { target: host };
+  const own = definedFields(host, ['group', 'hostname', 'addresses']);
+  return { target: host.target, ...own, ...groupFrom(host, locate) };
 }
 
 function optionsFrom(config: Config, locate: Locate): ConfigOptions {
   const file = (path: string | undefined): TextSource | undefined =>
     path === undefined ? undefined : { path: locate(path) };
   const ignition = config.ignition === undefined ? undefined : ignitionSourceFrom(config.ignition);
+  const groups =
+    config.groups &&
+    Object.fromEntries(Object.entries(config.groups).map(([name, group]) => [name, groupFrom(group ?? {}, locate)]));
   return {
-    ...definedFields(config, [...plainOptions, 'skip', 'verify']),
+    ...definedFields(config, [...plainOptions, 'verify']),
+    ...inputFrom(config, locate),
     ...withoutUndefined({
       kubeconfig: file(config.kubeconfig),
       join: joinValuesFrom(
@@ -106,20 +128,13 @@ function optionsFrom(config: Config, locate: Locate): ConfigOptions {
       ),
       ignition: ignition && 'path' in ignition ? file(ignition.path) : ignition,
       ignitionCa: file(config.ignitionCa),
-      extraCas:
-        config.extraCas === undefined
-          ? undefined
-          : [config.extraCas].flat().map((path) => ({ path: locate(path) })),
-      authorizedKeys:
-        config.authorizedKeys === undefined
-          ? undefined
-          : [config.authorizedKeys].flat().map((path) => ({ path: locate(path) })),
-      payload: config.payload && locate(config.payload),
+      extraCas: filesFrom(config.extraCas, locate),
+      groups,
       timeoutMs: config.timeout === undefined ? undefined : parseDuration(config.timeout, 'timeout'),
     }),
     ssh: sshFrom(config.ssh ?? {}, locate),
     settings: settingsFrom(config, locate),
-    hosts: (config.hosts ?? []).map((host) => hostFrom(host, locate)),
+    hosts: (config.hosts ?? []).map((host) => applyGroups(hostFrom(host, locate), groups)),
   };
 }
 

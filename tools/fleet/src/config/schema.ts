@@ -14,10 +14,27 @@ const login = {
   passphraseFile: path.optional().describe("A file that holds the key's passphrase."),
 };
 
-const { nodeName, nodeIp, labels, taints } = nodeSettingsSchema.shape;
+/** Beside the node's settings, the fields of the top level that may differ from host to host. */
+const nodeInput = {
+  nodeApiServer: z.string().optional().describe("The API server's URL as nodes reach it."),
+  payload: path.optional().describe('The payload folder. Without one, winnode fetches it.'),
+  kubernetesVersion: z.string().optional().describe("The version to fetch. The default is the cluster's."),
+  mirror: z.string().optional().describe('A mirror to fetch the payload from.'),
+  authorizedKeys: oneOrMore
+    .optional()
+    .describe('Files of public keys that may log in. Other keys that winnode placed are removed.'),
+  skip: z.array(z.string()).optional().describe('Preflight checks and optional steps to leave out.'),
+  verifyImage: z.string().optional().describe('The image of the pod that verify runs.'),
+};
+
+const { nodeName, nodeIp, ...sharableSettings } = nodeSettingsSchema.shape;
+
+const groupName = z.string().regex(/^\w[\w.-]*$/, 'expected letters, digits, -, _ and .');
+const groupSchema = z.strictObject({ ...login, ...nodeInput, ...sharableSettings });
 
 const hostSchema = z.strictObject({
   target: z.string().min(1).describe('[user@]host[:port], or an alias from the SSH config.'),
+  group: groupName.optional().describe('One of groups, whose settings it gets.'),
   ...login,
   hostKey: z.string().optional().describe("The host key's fingerprint, SHA256:..., in place of known_hosts."),
   hostname: z.string().optional().describe('Renames the computer.'),
@@ -27,8 +44,8 @@ const hostSchema = z.strictObject({
     .describe("Further names and IPs for its serving certificate, such as a cloud's public IP."),
   nodeName,
   nodeIp,
-  labels: labels.describe('Labels for this Node, added to the shared ones.'),
-  taints: taints.describe('Taints for this Node, in place of the shared ones.'),
+  ...nodeInput,
+  ...sharableSettings,
 });
 
 /** winnode.yaml. Relative paths start in the file's own folder. */
@@ -41,13 +58,10 @@ export const configSchema = z.strictObject({
   server: z.string().optional().describe('In place of a kubeconfig: the API server of a kubeadm join line.'),
   tokenFile: path.optional().describe("A file that holds that line's token, or the whole line."),
   caHash: oneOrMore.optional().describe("With server: the join line's sha256:HEX."),
-  nodeApiServer: z.string().optional().describe("The API server's URL as nodes reach it."),
   ignition: path.optional().describe("OpenShift: the worker's Ignition config, as a file or a URL."),
   ignitionCa: path.optional().describe('The CA of the Machine Config Server.'),
   extraCas: oneOrMore.optional().describe("Further CAs for winnode's own requests, such as a proxy's."),
-  payload: path.optional().describe('The payload folder. Without one, winnode fetches it.'),
-  kubernetesVersion: z.string().optional().describe("The version to fetch. The default is the cluster's."),
-  mirror: z.string().optional().describe('A mirror to fetch the payload from.'),
+  ...nodeInput,
   parallel: z.int().min(1).optional().describe('How many hosts are worked on at once. The default is 10.'),
   maxUnavailable: z
     .int()
@@ -55,12 +69,7 @@ export const configSchema = z.strictObject({
     .optional()
     .describe('How many nodes may be out of service at once. The default is 1.'),
   timeout: duration.optional().describe('The time that each host may take, such as 20m.'),
-  authorizedKeys: oneOrMore
-    .optional()
-    .describe('Files of public keys that may log in. Other keys that winnode placed are removed.'),
-  skip: z.array(z.string()).optional().describe('Preflight checks and optional steps to leave out.'),
   verify: z.boolean().optional().describe('Succeed only once a pod has run on the node.'),
-  verifyImage: z.string().optional().describe("That pod's image."),
   ssh: z
     .strictObject({
       ...login,
@@ -72,6 +81,14 @@ export const configSchema = z.strictObject({
     .optional()
     .describe('How to log in, for every host.'),
   ...nodeSettingsSchema.shape,
+  groups: z
+    .record(groupName, groupSchema.nullable(), {
+      error: ({ code }) => (code === 'invalid_key' ? 'expected a name of letters, digits, -, _ and .' : undefined),
+    })
+    .optional()
+    .describe(
+      "Settings by a group's name. A group takes a host's fields, except those that describe one machine. A host beats its group, which beats the top level.",
+    ),
   hosts: z
     .array(z.union([z.string().min(1), hostSchema]))
     .max(maxHosts)
@@ -80,6 +97,7 @@ export const configSchema = z.strictObject({
 });
 
 export type Config = z.infer<typeof configSchema>;
+export type GroupConfig = z.infer<typeof groupSchema>;
 
 /** For editors. It is made from the schema that validates the file, so the two cannot differ. */
 export function configJsonSchema(): object {

@@ -1,7 +1,9 @@
 // Which of the listed hosts a command is for.
 import { coreError, printable, type Logger } from '@winnode/core';
 import { closest } from 'fastest-levenshtein';
+import { fleetError } from '../errors.js';
 import type { HostEntry } from '../options.js';
+import { groupsOf } from './groups.js';
 
 export interface HostSelection {
   /** Each is a target, a node name, a computer's name, an inventory's alias or a group. */
@@ -20,11 +22,10 @@ const nameKinds: readonly ((host: HostEntry) => string | undefined)[] = [
   ({ hostname }) => hostname,
 ];
 
-const groupsOf = (hosts: readonly HostEntry[]): string[] => [
-  ...new Set(hosts.flatMap(({ groups = [] }) => groups)),
-];
+const allGroups = (hosts: readonly HostEntry[]): string[] => [...new Set(hosts.flatMap(groupsOf))];
 
-function findHost(hosts: readonly HostEntry[], name: string): HostEntry | undefined {
+/** By its target, with or without a user, or by its node name, its alias or its computer's name. */
+export function findHost(hosts: readonly HostEntry[], name: string): HostEntry | undefined {
   const bare = withoutUser(name).toLowerCase();
   return nameKinds.reduce(
     (found, nameOf) => found ?? hosts.find((host) => nameOf(host)?.toLowerCase() === bare),
@@ -33,7 +34,7 @@ function findHost(hosts: readonly HostEntry[], name: string): HostEntry | undefi
 }
 
 function membersOf(hosts: readonly HostEntry[], group: string): HostEntry[] {
-  return hosts.filter(({ groups }) => groups?.includes(group));
+  return hosts.filter((host) => groupsOf(host).includes(group));
 }
 
 /** A host beats a group of the same name, so that a slip touches one machine and not many. */
@@ -45,7 +46,7 @@ export function hostsNamed(hosts: readonly HostEntry[], name: string): HostEntry
 function requireMembers(hosts: readonly HostEntry[], group: string): HostEntry[] {
   const members = membersOf(hosts, group);
   if (members.length > 0) return members;
-  const known = groupsOf(hosts);
+  const known = allGroups(hosts);
   throw coreError('BAD_INPUT', `No host is in the group "${printable(group)}".`, {
     hint:
       known.length > 0
@@ -57,7 +58,7 @@ function requireMembers(hosts: readonly HostEntry[], group: string): HostEntry[]
 function warnOfStranger(hosts: readonly HostEntry[], name: string, logger: Logger): void {
   const known = [
     ...hosts.flatMap((host) => nameKinds.flatMap((nameOf) => nameOf(host) ?? [])),
-    ...groupsOf(hosts),
+    ...allGroups(hosts),
   ];
   const nearest = closest(withoutUser(name).toLowerCase(), known);
   logger.warn(
@@ -76,10 +77,14 @@ export function selectHosts(
 ): HostEntry[] {
   if (names.length === 0 && groups.length === 0) return [...hosts];
   const members = groups.flatMap((group) => requireMembers(hosts, group));
-  const chosen = new Map<HostEntry, HostEntry>();
+  const users = new Map<HostEntry, string>();
   const choose = (host: HostEntry, user = ''): void => {
-    if (!chosen.has(host))
-      chosen.set(host, user ? { ...host, target: user + withoutUser(host.target) } : host);
+    const earlier = users.get(host);
+    if (user && earlier && user !== earlier) {
+      const address = withoutUser(host.target);
+      throw fleetError('DUPLICATE_HOST', `${earlier}${address} and ${user}${address} are the same host.`);
+    }
+    users.set(host, earlier || user);
   };
   for (const name of new Set(names)) {
     const found = hostsNamed(hosts, name);
@@ -89,5 +94,5 @@ export function selectHosts(
     choose({ target: name });
   }
   for (const host of members) choose(host);
-  return [...chosen.values()];
+  return [...users].map(([host, user]) => (user ? { ...host, target: user + withoutUser(host.target) } : host));
 }

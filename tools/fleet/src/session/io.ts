@@ -8,7 +8,7 @@ import type { ClusterInfo, LoadedSettings } from '@winnode/render';
 import type { TransferCache } from '@winnode/transfer';
 import type { CheckedEntry } from '../config/entries.js';
 import type { HostAccess, HostRun } from '../hosts/host-run.js';
-import type { RunOptions } from '../options.js';
+import type { NodeOptions, RunOptions } from '../options.js';
 import type { Slots } from '../rollout/slots.js';
 import type { ClusterAccess } from './cluster-access.js';
 
@@ -32,6 +32,7 @@ export interface Session extends Shared {
 }
 
 export interface LocalInput {
+  sources: Pick<NodeOptions, 'payload' | 'kubernetesVersion' | 'mirror' | 'nodeApiServer'>;
   settings: LoadedSettings;
   /** Only a command that changes nothing may end up with none. */
   payload: Payload | undefined;
@@ -40,7 +41,7 @@ export interface LocalInput {
   authorizedKeys?: PublicKey[];
 }
 
-/** Of a call that says what a node should be. */
+/** Of a call that says what a node should be. Work on a host takes `forHost`, as the settings here are the first host's. */
 export interface NodeSession extends Omit<Session, 'skippedSteps'>, LocalInput {
   info: ClusterInfo;
   clusterInspection: ClusterInspection;
@@ -48,6 +49,8 @@ export interface NodeSession extends Omit<Session, 'skippedSteps'>, LocalInput {
   networkSetup?: NetworkSetupResult;
   /** Which target has each node name and each machine, as duplicates can hide behind different addresses. */
   claims: Map<string, string>;
+  /** With the settings and the payload of one of `entries`. */
+  forHost: (run: Pick<HostRun, 'index'>) => NodeSession;
 }
 
 /** What a step works with. */

@@ -1,25 +1,24 @@
 // What a call needs before it can say what a node should be.
 import type { Cluster, Right } from '@winnode/cluster';
-import { readPublicKeys } from '@winnode/connect';
-import { networkOptionsOf, sha256, withDeadline } from '@winnode/core';
+import { definedFields, networkOptionsOf, sha256, withDeadline } from '@winnode/core';
 import { resolveIgnition } from '@winnode/ignition';
 import { setUpNetwork } from '@winnode/network';
 import { nodeRights } from '@winnode/node';
-import { openPayload } from '@winnode/payload';
 import {
-  checkSkipNames,
   inspectClusterForPreflight,
   inspectNeighbours,
   preflightError,
   runChecks,
 } from '@winnode/preflight';
-import { checkPayload, discoverCluster, loadSettings, type ClusterInfo } from '@winnode/render';
+import { checkPayload, discoverCluster, type ClusterInfo } from '@winnode/render';
 import { layout } from '../survey/layout.js';
 import { flatten } from '../engine/step.js';
 import { join } from '../lists.js';
-import type { NodeOptions } from '../options.js';
+import type { HostSettings, NodeOptions } from '../options.js';
 import { fetchForCluster } from './default-payload.js';
 import type { LocalInput, NodeSession, Session } from './io.js';
+import type { InputReader } from './local-input.js';
+import { once } from './once.js';
 
 export interface Needs {
   payload: boolean;
@@ -27,6 +26,14 @@ export interface Needs {
   joins?: boolean;
   rights?: readonly Right[];
   setsUpNetwork?: boolean;
+}
+
+/** With the cluster's part added, and a payload fetched where none was named. */
+type NodeInput = LocalInput & Pick<NodeSession, 'info'>;
+
+/** The cluster and the files as they were at one moment. */
+export interface Reading extends Pick<NodeSession, 'clusterInspection' | 'neighbours' | 'networkSetup' | 'claims'> {
+  inputOf: (host: HostSettings) => Promise<NodeInput>;
 }
 
 async function discover(options: NodeOptions, cluster: Cluster): Promise<ClusterInfo> {
@@ -45,24 +52,8 @@ async function discover(options: NodeOptions, cluster: Cluster): Promise<Cluster
   });
 }
 
-/** Everything about the node that can be found wrong without the network. */
-export async function readLocalInput(options: NodeOptions): Promise<LocalInput> {
-  const names = (options.skip ?? [])
-    .flatMap((list) => list.split(','))
-    .map((name) => name.trim().toLowerCase());
-  const skippedSteps = names.filter((name) =>
-    flatten(join).some(({ id, optional }) => optional && id === name),
-  );
-  const skippedChecks = checkSkipNames(names.filter((name) => !skippedSteps.includes(name)));
-  const settings = await loadSettings(options.settings ?? {});
-  const payload = options.payload === undefined ? undefined : await openPayload(options.payload, options);
-  if (payload) checkPayload(payload);
-  const authorizedKeys = await readPublicKeys(options.authorizedKeys ?? []);
-  return { settings, payload, skippedChecks, skippedSteps, authorizedKeys };
-}
-
 /** Those of preflight's checks that need no host. */
-function refuseUnfitCluster({ clusterInspection: cluster, payload, skippedChecks }: NodeSession): void {
+function refuseUnfitCluster(cluster: Reading['clusterInspection'], { payload, skippedChecks }: LocalInput): void {
   const { installFolder } = layout.paths;
   const checks = runChecks(
     { cluster, installFolder, kubeletVersion: payload?.components.kubernetes },
@@ -73,13 +64,15 @@ function refuseUnfitCluster({ clusterInspection: cluster, payload, skippedChecks
 }
 
 /** The cluster is read anew for each call, so that a long-lived fleet follows its CAs and its proxy. */
-export async function openNodeSession(
-  session: Session,
-  input: LocalInput,
+export async function takeReading(
+  { options, cluster, joinToken }: Session,
+  localInputOf: InputReader,
+  hosts: readonly HostSettings[],
   needs: Needs,
-): Promise<NodeSession> {
-  const { options, cluster, joinToken } = session;
-  const info = await discover(options, cluster);
+): Promise<Reading> {
+  const inputs = await Promise.all(hosts.map(localInputOf));
+  const infoFor = once((nodeApiServer: string | undefined) => discover({ ...options, nodeApiServer }, cluster));
+  const info = await infoFor(inputs[0]?.sources.nodeApiServer);
   options.logger?.info(`The cluster at ${info.apiServer} has the ${info.profile} profile.`);
   const { joins } = needs;
   const context = {
@@ -89,7 +82,7 @@ export async function openNodeSession(
     hasJoinToken: joinToken !== undefined,
   };
   const ofSteps = joins === undefined ? [] : flatten(join).flatMap((step) => step.needs?.(context) ?? []);
-  const rights = input.skippedChecks.includes('rbac')
+  const rights = inputs.every(({ skippedChecks }) => skippedChecks.includes('rbac'))
     ? []
     : [...nodeRights.read, ...(needs.rights ?? []), ...ofSteps];
   const clusterInspection = await inspectClusterForPreflight(cluster, { rights, signal: options.signal });
@@ -97,47 +90,71 @@ export async function openNodeSession(
     info.profile === 'openshift'
       ? await inspectNeighbours(cluster, options)
       : { overlayNodes: [], runsWmco: false };
-  const withPayload = async (network = info.network): Promise<NodeSession> => {
-    const known = { ...info, network };
-    const payload =
-      input.payload ??
-      (needs.payload ? await fetchForCluster(options, cluster, known, { upgrades: !joins }) : undefined);
-    if (payload) checkPayload(payload, info.profile, network);
-    return { ...session, ...input, info: known, clusterInspection, neighbours, payload, claims: new Map() };
+  const withPayloads = async (network = info.network): Promise<Reading> => {
+    const fetch = once((wanted: Pick<NodeOptions, 'kubernetesVersion' | 'mirror' | 'settings'>) =>
+      fetchForCluster({ ...options, ...wanted }, cluster, { ...info, network }, { upgrades: !joins }),
+    );
+    const inputOf = async (host: HostSettings): Promise<NodeInput> => {
+      const input = await localInputOf(host);
+      const { kubernetesVersion, mirror, nodeApiServer } = input.sources;
+      const settings = { monitoring: input.settings.monitoring };
+      const payload =
+        input.payload ?? (needs.payload ? await fetch({ kubernetesVersion, mirror, settings }) : undefined);
+      if (payload) checkPayload(payload, info.profile, network);
+      return { ...input, payload, info: { ...(await infoFor(nodeApiServer)), network } };
+    };
+    for (const host of hosts) await inputOf(host);
+    return { inputOf, clusterInspection, neighbours, claims: new Map() };
   };
-  if (!needs.setsUpNetwork) return withPayload();
+  if (!needs.setsUpNetwork) return withPayloads();
 
-  let opened: NodeSession | undefined;
+  let reading: Reading | undefined;
   const networkSetup = await setUpNetwork(cluster, {
     ...options,
     // A wrong payload or a missing right must be found before the cluster is changed.
     async confirm(planned) {
-      opened = await withPayload(planned.record);
-      refuseUnfitCluster(opened);
+      reading = await withPayloads(planned.record);
+      for (const host of hosts) refuseUnfitCluster(clusterInspection, await reading.inputOf(host));
       await options.confirmNetwork?.(planned);
     },
   });
   const network = { ...networkSetup, ready: true, problems: [], problemsOf: { plugin: [], kubeProxy: [] } };
-  return { ...opened!, networkSetup, clusterInspection: { ...clusterInspection, network } };
+  return { ...reading!, networkSetup, clusterInspection: { ...clusterInspection, network } };
+}
+
+export async function sessionFrom(session: Session, { inputOf, ...shared }: Reading): Promise<NodeSession> {
+  const inputs: NodeInput[] = [];
+  for (const entry of session.entries) inputs.push(await inputOf(entry));
+  const forHost: NodeSession['forHost'] = ({ index }) => {
+    const input = inputs[index]!;
+    const { payload, kubernetesVersion, mirror, nodeApiServer } = input.sources;
+    const options = { ...session.options, payload, kubernetesVersion, mirror, nodeApiServer };
+    return { ...session, ...shared, ...input, options, forHost };
+  };
+  return forHost({ index: 0 });
+}
+
+export async function openNodeSession(session: Session, inputOf: InputReader, needs: Needs): Promise<NodeSession> {
+  return sessionFrom(session, await takeReading(session, inputOf, session.entries, needs));
 }
 
 /** A token is used only to join, and the payload's folder may move. */
-export function fingerprintOf({
-  info,
-  settings,
-  payload,
-  skippedSteps,
-  authorizedKeys,
-}: NodeSession): string {
+function shapeOf({ info, settings, payload, skippedSteps, authorizedKeys }: NodeInput): unknown[] {
   const programs = payload?.files.map(({ name, sha256: hash }) => [name, hash]);
-  return sha256(
-    JSON.stringify([
-      { ...info, bootstrapToken: undefined },
-      settings,
-      payload?.components,
-      programs,
-      skippedSteps,
-      authorizedKeys,
-    ]),
-  );
+  return [{ ...info, bootstrapToken: undefined }, settings, payload?.components, programs, skippedSteps, authorizedKeys];
+}
+
+/** Of a host's own settings, only those count that its entry may not show: the contents of files, and secrets. */
+export async function fingerprintOf(
+  { inputOf }: Reading,
+  { groups = {}, hosts }: Pick<NodeOptions, 'groups' | 'hosts'>,
+): Promise<string> {
+  const parts = shapeOf(await inputOf({}));
+  for (const [name, group] of Object.entries(groups))
+    parts.push(name, group.labels, group.taints, shapeOf(await inputOf(group)));
+  for (const host of hosts.filter((each) => typeof each !== 'string')) {
+    const unseen = definedFields(host, ['payload', 'trustedCas', 'pullSecret', 'cloudKubeconfig', 'proxy', 'authorizedKeys']);
+    if (Object.keys(unseen).length > 0) parts.push(host.target, shapeOf(await inputOf(unseen)));
+  }
+  return sha256(JSON.stringify(parts));
 }

@@ -38,7 +38,8 @@ export const verify: Step<unknown, Found> = {
   needs: (context) => (context.verify ? nodeRights.verify : []),
 
   async apply(io, work) {
-    const { verify: isAsked, verifyImage: image } = io.session.options;
+    const { verify: isAsked, verifyImage } = io.session.options;
+    const image = io.run.entry.verifyImage ?? verifyImage;
     if (!isAsked) return;
     await waitForCloud(io, work);
     await io.step('verify', () =>

@@ -44,7 +44,8 @@ export async function lookUpName(io: Io, named: Named): Promise<string> {
   const { cluster, session, run, options } = io;
   const known = joinedName(named) ?? run.entry.nodeName;
   if (known) return known;
-  const cloud = await unlessGone(io, () => discoverCloud(cluster, session.options.settings, options));
+  const settings = { cloud: run.entry.cloud ?? session.options.settings?.cloud };
+  const cloud = await unlessGone(io, () => discoverCloud(cluster, settings, options));
   return firstName(io, named.facts, cloud).catch((error: unknown) => {
     if (!isWinnodeError(error, 'METADATA_UNAVAILABLE')) throw error;
     run.warn(error.message);

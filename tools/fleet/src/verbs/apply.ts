@@ -107,7 +107,7 @@ export async function apply(
   const upgrades = command === 'upgrade';
   const verb: Verb<WantedNode, HostOutcome> = {
     purpose: upgrades ? 'upgrade' : 'repair',
-    look: (io) => examine(io, session),
+    look: (io) => examine(io, session.forHost(io.run)),
     refuse: upgrades ? refuseUnjoined : refuseUnaskedVersions,
     // Clearing leftovers is no change: a running pod may hold an old shim for weeks.
     hasChores: ({ details }) => details.files !== undefined && hasTransferWork(details.files),
@@ -120,7 +120,7 @@ export async function apply(
   };
   const result = await Rollout.over<NodeOutcome>(session, async (run, rollout) => {
     await run.connect();
-    return changeHost(verb, session, run, rollout);
+    return changeHost(verb, session.forHost(run), run, rollout);
   });
   const { networkSetup: network } = session;
   return network ? { ...result, changed: result.changed || network.changed, network } : result;

@@ -13,6 +13,7 @@ import { nodeLayout, type NodeLayout } from '@winnode/render';
 import { forEachHost, impatientLogin } from '../hosts/each-host.js';
 import type { GatherResult } from '../results.js';
 import { ioOf, type Io, type Session, type LocalInput, type NodeSession } from '../session/io.js';
+import type { InputReader } from '../session/local-input.js';
 import { openNodeSession } from '../session/node-session.js';
 import { inspectIdentity, type Identity } from '../survey/found.js';
 import { guessName } from '../survey/name.js';
@@ -67,7 +68,7 @@ async function describeHost(io: Io, session: NodeSession | undefined): Promise<F
 /** Gives the reason in place of an error, as a broken cluster is one thing that a bundle is for. */
 async function readCluster(
   session: Session,
-  input: LocalInput,
+  input: InputReader,
 ): Promise<{ nodeSession?: NodeSession; problem?: string }> {
   try {
     return { nodeSession: await openNodeSession(session, input, { payload: false }) };
@@ -96,16 +97,17 @@ function knownSecrets({ joinToken }: Session, { settings }: LocalInput, session?
   ];
 }
 
-export async function gather(session: Session, input: LocalInput, output: string): Promise<GatherResult> {
+export async function gather(session: Session, input: InputReader, output: string): Promise<GatherResult> {
   const { options } = session;
   const { nodeSession, problem } = await readCluster(session, input);
   const found = new Map<string, Found>();
   try {
     const visited = await forEachHost(session, async (run) => {
       await run.connect(impatientLogin);
-      const io = ioOf(nodeSession ?? session, run);
+      const own = nodeSession?.forHost(run);
+      const io = ioOf(own ?? session, run);
       found.set(run.entry.target, {
-        ...(await io.step('inspect', () => describeHost(io, nodeSession))),
+        ...(await io.step('inspect', () => describeHost(io, own))),
         host: run.keepOpen(),
       });
       return { changed: false, summary: 'reached' };
@@ -122,13 +124,14 @@ export async function gather(session: Session, input: LocalInput, output: string
         ...found.get(target),
       };
     });
+    const inputs = new Set(await Promise.all(session.entries.map(input)));
     const bundle = await writeBundle({
       ...options,
       hosts,
       output,
       cluster: session.clusterIsGone ? undefined : session.cluster,
       clusterProblem: problem,
-      secrets: knownSecrets(session, input, nodeSession),
+      secrets: [...inputs].flatMap((each) => knownSecrets(session, each, nodeSession)),
     });
 
     const results = visited.hosts.map((host, index) => {

@@ -9,9 +9,10 @@ import { examineLeniently } from '../survey/examine.js';
 export function preflight(session: NodeSession): Promise<FleetResult<PreflightOutcome>> {
   return forEachHost(session, async (run): Promise<PreflightOutcome> => {
     await run.connect(impatientLogin);
-    const io = ioOf(session, run);
+    const own = session.forHost(run);
+    const io = ioOf(own, run);
     const { checks, obstacle, job } = await io.step('preflight', () =>
-      resumeAfterDrop(io.host, io.options, () => examineLeniently(io, session)),
+      resumeAfterDrop(io.host, io.options, () => examineLeniently(io, own)),
     );
     if (job && has(job.changes, 'earlier-script', 'wait'))
       run.warn(

@@ -160,11 +160,12 @@ async function findUnaccounted(
 
 export async function status(session: NodeSession): Promise<StatusResult> {
   const result = await forEachHost<StatusOutcome>(session, async (run) => {
-    const io = ioOf(session, run);
+    const own = session.forHost(run);
+    const io = ioOf(own, run);
     try {
       await run.connect(impatientLogin);
       const read = await io.step('inspect', () =>
-        resumeAfterDrop(io.host, io.options, () => readStatus(io, session)),
+        resumeAfterDrop(io.host, io.options, () => readStatus(io, own)),
       );
       return read.status;
     } catch (error) {

@@ -20,7 +20,10 @@ const plainKeywords = [
 
 function structural(schema: Schema): Schema {
   const { type, description, properties, additionalProperties, items } = schema;
-  if (typeof type !== 'string') return { description, 'x-kubernetes-preserve-unknown-fields': true };
+  const free = { description, 'x-kubernetes-preserve-unknown-fields': true };
+  if (typeof type !== 'string') return free;
+  // With additionalProperties the server would drop a null, which in `kubelet` removes a field.
+  if (isMapping(additionalProperties) && !additionalProperties.type) return { type, ...free };
   const fields =
     isMapping(properties) &&
     Object.entries(properties).map(([key, each]) => [key, structural(each as Schema)]);

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { apiPath, serverSideApply } from '@winnode/cluster';
+import { levelsOf } from '../config-levels.js';
 import type { LeaderTask } from '../input.js';
 import { names } from '../resource.js';
 import { monitoringApi, monitors, type Monitor } from './objects.js';
@@ -15,6 +16,7 @@ export const keepMonitors: LeaderTask = {
     const api = await cluster.get<{ resources: { name: string; kind: string }[] }>(`/apis/${monitoringApi}`, {
       signal,
     });
+    const isWanted = levelsOf(config).some(({ monitoring }) => monitoring);
     for (const wanted of monitors({ namespace, profile: reading.profile, besideWmco: reading.runsWmco })) {
       const { kind, metadata, spec } = wanted;
       const resource = api?.resources.find((each) => each.kind === kind && !each.name.includes('/'))?.name;
@@ -22,7 +24,7 @@ export const keepMonitors: LeaderTask = {
       const path = `/apis/${monitoringApi}${apiPath`/namespaces/${namespace}/${resource}/${metadata.name}`}`;
       const found = await cluster.get<Found>(path, { signal });
       const isOwn = found?.metadata.labels?.[managedBy] === names.operator;
-      if (!config.settings?.monitoring) {
+      if (!isWanted) {
         if (isOwn && (await cluster.delete(path, { signal })))
           logger.info(`Removed the ${kind} ${metadata.name}.`);
         continue;
