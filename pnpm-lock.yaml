@@ -282,6 +282,9 @@ importers:
       '@winnode/preflight':
         specifier: workspace:^
         version: link:../preflight
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
 
   tools/cli:
     dependencies:

@@ -13,9 +13,31 @@ import {
   rolloutFlags,
   targets,
 } from './cli/flags.js';
+import { initFlags } from './init/flags.js';
 
 const onHosts = { positionals: targets, timeoutPerHost: true, advises: true } as const;
 const load = (): Promise<typeof import('./cli/run-commands.js')> => import('./cli/run-commands.js');
+
+const init: Command = defineCommand({
+  name: 'init',
+  summary: 'Write a commented winnode.yaml for a cluster and its hosts',
+  details:
+    'It reads the cluster and logs in to no host. The file names keys, passwords and tokens by their paths, and holds no secret.',
+  positionals: {
+    targets: {
+      ...targets.targets,
+      describe:
+        '[user@]host[:port], or an alias from the SSH config. With an inventory, it picks from its hosts',
+    },
+  },
+  flags: initFlags,
+  changes: true,
+  examples: [
+    'winnode init Administrator@vm1 Administrator@vm2 --kubeconfig admin.conf',
+    'winnode init --inventory hosts.ini -o -',
+  ],
+  run: async (args, context) => (await import('./init/run-init.js')).runInit(args, context),
+});
 
 const bootstrap: Command = defineCommand({
   ...onHosts,
@@ -63,7 +85,7 @@ const status: Command = defineCommand({
   details:
     'It exits with 6 unless every host is Done. With no payload, a host is compared with the one that it got last.',
   flags: { ...fleetFlags, ...nodeFlags },
-  examples: ['winnode status -c winnode.yaml'],
+  examples: ['winnode status -c winnode.yaml', 'winnode status --group gpu'],
   run: async (args, context) =>
     (await load()).runStatus({ command: status, gatherCommand: gather, args, context }),
 });
@@ -146,5 +168,5 @@ const gather: Command = defineCommand({
 
 export const tool: Tool = {
   version: manifest.version,
-  commands: [bootstrap, preflight, status, upgrade, maintain, reset, gather],
+  commands: [init, bootstrap, preflight, status, upgrade, maintain, reset, gather],
 };

@@ -19,6 +19,7 @@ export type {
   HostEntry,
   HostOutcome,
   HostResult,
+  HostSettings,
   HostState,
   JoinValues,
   MaintainOptions,

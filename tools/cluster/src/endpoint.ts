@@ -14,6 +14,7 @@ export type ClusterSource =
 /** Where an API server is, and how to log in to it. */
 export interface Endpoint {
   server: string;
+  context?: string;
   ca?: string;
   insecure?: boolean;
   serverName?: string;
@@ -93,7 +94,8 @@ export async function resolveEndpoint(
     });
   }
   const { logger } = options;
-  const context = findEntry(files, 'context', source.context || currentContext(files), logger);
+  const contextName = source.context || currentContext(files);
+  const context = findEntry(files, 'context', contextName, logger);
   const cluster = findEntry(files, 'cluster', context.text('cluster') ?? '', logger);
   const userName = context.text('user');
   const user = userName ? findEntry(files, 'user', userName, logger) : undefined;
@@ -101,6 +103,7 @@ export async function resolveEndpoint(
   const server = checkServer(cluster.text('server'), invalid);
   const way = {
     server,
+    context: contextName,
     ca: checkCa(await cluster.pem('certificate-authority'), invalid),
     insecure: cluster.isOn('insecure-skip-tls-verify'),
     serverName: cluster.text('tls-server-name'),

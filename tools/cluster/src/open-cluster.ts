@@ -37,7 +37,7 @@ function withQuery(path: string, query: RequestOptions['query'] = {}): string {
 export async function openCluster(source: ClusterSource, options: ClusterOptions = {}): Promise<Cluster> {
   const { network, logger, outageMs = 120_000, firstContactMs = 10_000 } = options;
   const endpoint = await resolveEndpoint(source, network?.env ?? process.env, options);
-  const { server, ca } = endpoint;
+  const { server, context, ca } = endpoint;
   const session = new Session(endpoint, { ...network, logger });
   let answered = false;
 
@@ -78,6 +78,7 @@ export async function openCluster(source: ClusterSource, options: ClusterOptions
   const reader: Reader = { server, read: (path, given) => send('GET', path, given) };
   return {
     server,
+    context,
     ca,
     list: async <Item>(path: string, given = {}) => (await readList<Item>(reader, path, given)).items,
     watch: (path, given) => watchList(reader, path, { ...given, signal: given?.signal ?? options.signal }),

@@ -55,6 +55,8 @@ export type WatchEvent<Item> =
  */
 export interface Cluster {
   readonly server: string;
+  /** The kubeconfig's context, where it was opened from one. */
+  readonly context?: string;
   /** As PEM. Undefined where the kubeconfig relies on the system's CAs. */
   readonly ca: string | undefined;
   /** Undefined if it is missing. */

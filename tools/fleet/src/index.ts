@@ -6,6 +6,7 @@ export { findHost, selectHosts, type HostSelection } from './config/select.js';
 export { joinCommands } from './engine/commands.js';
 export type { Shell } from './engine/shell.js';
 export { errorCatalog, type FleetErrorCode } from './errors.js';
+export { resolveHosts } from './hosts/resolve-hosts.js';
 export {
   openFleet,
   type CallOptions,
@@ -47,3 +48,4 @@ export type {
   StatusOutcome,
   StatusResult,
 } from './results.js';
+export { describeCluster, type ClusterDescription } from './session/describe-cluster.js';

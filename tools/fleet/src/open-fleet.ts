@@ -45,7 +45,13 @@ import {
 } from './session/cluster-access.js';
 import type { Session, Shared, NodeSession } from './session/io.js';
 import { readLocalInput } from './session/local-input.js';
-import { fingerprintOf, openNodeSession, sessionFrom, takeReading, type Needs } from './session/node-session.js';
+import {
+  fingerprintOf,
+  openNodeSession,
+  sessionFrom,
+  takeReading,
+  type Needs,
+} from './session/node-session.js';
 import { apply } from './verbs/apply.js';
 import { gather } from './verbs/gather.js';
 import { maintain } from './verbs/maintain.js';

@@ -10,7 +10,10 @@ import type { NodeSettings } from '@winnode/render';
 export interface HostSettings
   extends
     Omit<NodeSettings, 'nodeName' | 'nodeIp'>,
-    Pick<NodeOptions, 'payload' | 'kubernetesVersion' | 'mirror' | 'nodeApiServer' | 'authorizedKeys' | 'skip'>,
+    Pick<
+      NodeOptions,
+      'payload' | 'kubernetesVersion' | 'mirror' | 'nodeApiServer' | 'authorizedKeys' | 'skip'
+    >,
     Pick<DisruptionOptions, 'verifyImage'> {
   ssh?: ConnectOptions;
 }
@@ -23,6 +26,8 @@ export interface HostEntry extends HostSettings, Pick<NodeSettings, 'nodeName' |
   group?: string;
   /** An inventory's own name for it, by which a command can pick it. */
   alias?: string;
+  /** Its Node's name, as `resolveHosts` found it. Unlike `nodeName`, it only picks the host. */
+  registeredAs?: string;
   /** The inventory's groups that it is in, with those above them. It gets the settings of each that the options define. */
   groups?: string[];
   /** Renames the computer, in the same reboot as the Containers feature. */

@@ -12,6 +12,11 @@ export function pathsOf(sources: readonly unknown[]): string[] {
 }
 
 /** The files whose contents go to a node. */
-export function nodeFilesOf({ trustedCas = [], authorizedKeys = [], pullSecret, cloudKubeconfig }: HostSettings): string[] {
+export function nodeFilesOf({
+  trustedCas = [],
+  authorizedKeys = [],
+  pullSecret,
+  cloudKubeconfig,
+}: HostSettings): string[] {
   return pathsOf([...trustedCas, ...authorizedKeys, pullSecret, cloudKubeconfig]);
 }

@@ -164,7 +164,9 @@ export class Inputs {
       fleet,
       reading,
       fingerprint,
-      login: sha256(`${key} ${JSON.stringify([written.ssh, ...Object.values(written.groups ?? {}).map((group) => group.ssh)])}`),
+      login: sha256(
+        `${key} ${JSON.stringify([written.ssh, ...Object.values(written.groups ?? {}).map((group) => group.ssh)])}`,
+      ),
     };
     this.isValid = true;
     this.onRead(this.current, before);

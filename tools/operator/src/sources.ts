@@ -36,14 +36,18 @@ function nameFor(target: string): string {
 /** More people may read a WindowsHost than the config. The operator takes a listed host's settings from the config itself. */
 function withoutSecrets(entry: Readonly<Record<string, unknown>>): object {
   const isSecret = ([key, value]: [string, unknown]): boolean =>
-    ['pullSecret', 'cloudKubeconfig'].includes(key) ? isMapping(value) : holdsUrlPassword(JSON.stringify(value));
+    ['pullSecret', 'cloudKubeconfig'].includes(key)
+      ? isMapping(value)
+      : holdsUrlPassword(JSON.stringify(value));
   return Object.fromEntries(Object.entries(entry).filter((field) => !isSecret(field)));
 }
 
 /** A config with no `hosts` may be half written, so only `hosts: []` removes the last one. */
 export function fromConfig(listed: readonly unknown[] | undefined, isCurrent = true): Listing {
   if (!listed) return unknown();
-  const specs = listed.map((entry) => (isMapping(entry) ? withoutSecrets(entry) : { target: entry }) as WindowsHost['spec']);
+  const specs = listed.map(
+    (entry) => (isMapping(entry) ? withoutSecrets(entry) : { target: entry }) as WindowsHost['spec'],
+  );
   return {
     hosts: new Map(specs.map((spec) => [nameFor(spec.target), spec])),
     isWhole: isCurrent,

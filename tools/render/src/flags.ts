@@ -7,7 +7,12 @@ export const renderFlags = {
     required: true,
     describe: 'What `winnode connect --json` printed, or - for stdin',
   },
-  payload: { type: 'string', placeholder: 'DIR', describe: 'The payload folder', defaultText: "the config's" },
+  payload: {
+    type: 'string',
+    placeholder: 'DIR',
+    describe: 'The payload folder',
+    defaultText: "the config's",
+  },
   output: { type: 'string', placeholder: 'DIR', required: true, alias: 'o', describe: 'The folder to write' },
   config: {
     type: 'string',

@@ -47,6 +47,19 @@ test("an entry's labels are added to the shared ones, and its other fields repla
   });
 });
 
+test("an entry's settings beat its group's, which beat the shared ones", async () => {
+  const settings = await read({
+    kubelet: { maxPods: 1, podPidsLimit: 1, cpuCFSQuota: false },
+    payload: 'shared',
+    groups: { large: { kubelet: { maxPods: 2, podPidsLimit: 2 }, payload: 'large' } },
+    hosts: [{ target: 'win-1', group: 'large', kubelet: { maxPods: 3 } }],
+  });
+  expect(settings).toEqual({
+    kubelet: { maxPods: 3, podPidsLimit: 2, cpuCFSQuota: false },
+    payload: join(folder, 'large'),
+  });
+});
+
 const warningFor = (name) =>
   `No host in ${path} is ${name}, so the node gets the settings of no host and no group.`;
 

@@ -29,7 +29,12 @@ const level = z.object({
 });
 
 const configFile = level.extend({
-  groups: z.record(z.string(), level.nullable().transform((group) => group ?? {})).optional(),
+  groups: z
+    .record(
+      z.string(),
+      level.nullable().transform((group) => group ?? {}),
+    )
+    .optional(),
   hosts: z
     .array(
       z.union([
@@ -71,7 +76,8 @@ function findEntry(
   return names.map((name) => entries.find(isNamed(name))).find(Boolean);
 }
 
-export interface Configured extends LoadedSettings, Pick<HostEntry, 'hostname' | 'payload' | 'nodeApiServer'> {
+export interface Configured
+  extends LoadedSettings, Pick<HostEntry, 'hostname' | 'payload' | 'nodeApiServer'> {
   warning?: string;
 }
 

@@ -25,8 +25,13 @@ export async function runRender(
 ): Promise<CommandResult> {
   const { output } = args;
   const connected = await readFacts(args.facts);
-  const { hostname, warning, payload: folder, nodeApiServer: server, ...configured }: Configured =
-    args.config === undefined ? {} : await readSettings(args.config, connected, args.nodeName);
+  const {
+    hostname,
+    warning,
+    payload: folder,
+    nodeApiServer: server,
+    ...configured
+  }: Configured = args.config === undefined ? {} : await readSettings(args.config, connected, args.nodeName);
   const facts = { ...connected.facts, hostName: hostname ?? connected.facts.hostName };
   const identity = await loadSettings({
     nodeName: args.nodeName ?? configured.nodeName,

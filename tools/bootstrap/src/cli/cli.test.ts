@@ -17,7 +17,19 @@ test('the next command keeps the flags that it takes, and swaps the targets', ()
   const [bootstrap, gather] = ['bootstrap', 'gather'].map((name) =>
     tool.commands.find((command) => command.name === name),
   );
-  const argv = ['bootstrap', 'a', '-i', 'my key', '--verify', 'b', '--kubeconfig=k', '--timeout', '5m'];
+  const argv = [
+    'bootstrap',
+    'a',
+    '-i',
+    'my key',
+    '--verify',
+    'b',
+    '--kubeconfig=k',
+    '--timeout',
+    '5m',
+    '--group',
+    'gpu',
+  ];
   expect(nextCommand(argv, bootstrap, bootstrap, ['CORP\\me@b'])).toBe(
     "winnode bootstrap 'CORP\\me@b' -i 'my key' --verify --kubeconfig=k --timeout 5m",
   );

@@ -5,7 +5,7 @@ import { clusterFlags, drainFlags } from '@winnode/node/command';
 export const targets = {
   targets: {
     describe:
-      '[user@]host[:port], or an alias from the SSH config. With a config or an inventory, it picks from their hosts',
+      '[user@]host[:port], or an alias from the SSH config. With a config or an inventory, it picks from their hosts, also by a node name or a group',
     variadic: true,
     optional: true,
   },
@@ -23,6 +23,12 @@ export const fleetFlags = flagGroup('Host', {
     type: 'string',
     placeholder: 'FILE',
     describe: "A file of targets, an Ansible inventory, terraform output -json, or WMCO's ConfigMap",
+  },
+  group: {
+    type: 'list',
+    placeholder: 'NAME',
+    variable: false,
+    describe: 'The hosts of this group of the config or the inventory',
   },
   parallel: { type: 'integer', describe: 'How many hosts to work on at once', defaultText: '10' },
   nodeName: {

@@ -1,7 +1,7 @@
 import { flagName, flagsOf, type Command } from '@winnode/core/cli';
 
 /** Reads the same in a POSIX shell and in PowerShell, unless the word holds a single quote. */
-function quoteWord(word: string): string {
+export function quoteWord(word: string): string {
   return /^[\w./:=+-][\w./:=+@-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
@@ -23,7 +23,8 @@ export function nextCommand(
       ) ?? [];
     if (!flag) continue;
     const words = flag.type === 'boolean' || word.includes('=') ? [word] : [word, argv[++index] ?? ''];
-    if (key in wantedFlags && (typed === wanted || key !== 'timeout')) kept.push(...words);
+    // A group would bring back the hosts that are done.
+    if (key in wantedFlags && key !== 'group' && (typed === wanted || key !== 'timeout')) kept.push(...words);
   }
   return ['winnode', wanted.name, ...targets, ...kept].map(quoteWord).join(' ');
 }

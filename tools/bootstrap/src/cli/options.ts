@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
+import type { ConnectOptions } from '@winnode/connect';
 import { sshOptionsFrom } from '@winnode/connect/command';
-import { coreError, definedFields, labelOf, withoutUndefined } from '@winnode/core';
+import { coreError, definedFields, withoutUndefined, type Logger } from '@winnode/core';
 import { networkOptionsFrom, type CommandContext } from '@winnode/core/cli';
 import { ignitionSourceFrom } from '@winnode/ignition';
 import { confirmOnTerminal } from '@winnode/network/command';
@@ -9,50 +10,19 @@ import {
   joinValuesFrom,
   plainOptions,
   readConfig,
-  readInventory,
+  resolveHosts,
+  selectHosts,
   type BootstrapOptions,
   type ConfigOptions,
   type HostEntry,
 } from '@winnode/fleet';
 import type { Arguments } from './flags.js';
-import { defaultConfig, findEntry } from './unused-config.js';
+import { combineHosts, inventoryFrom } from './hosts.js';
+import { defaultConfig } from './unused-config.js';
 
-/** A named host keeps its settings from the config, which is what makes a retry of some hosts exact. */
-function pick(named: HostEntry, listed: readonly HostEntry[]): HostEntry {
-  const match = findEntry(named.target, listed);
-  if (!match) return named;
-  const user = named.target.slice(0, named.target.lastIndexOf('@') + 1);
-  return {
-    ...match,
-    target: user ? user + match.target.slice(match.target.lastIndexOf('@') + 1) : match.target,
-  };
-}
+type Options = ConfigOptions & Omit<BootstrapOptions, 'hosts'>;
 
-/** The config may list an inventory's host by its address or by its alias, and its settings win. */
-function withConfigured(entry: HostEntry, configured: readonly HostEntry[]): HostEntry {
-  const ofAlias = entry.alias === undefined ? undefined : findEntry(entry.alias, configured);
-  const own = findEntry(entry.target, configured)
-    ? pick(entry, configured)
-    : { ...ofAlias, target: entry.target };
-  return { ...entry, ...own, ssh: { ...entry.ssh, ...own.ssh } };
-}
-
-async function hostsFrom(
-  args: Arguments,
-  configured: HostEntry[],
-  { logger }: CommandContext,
-): Promise<HostEntry[]> {
-  const source = args.inventory === undefined ? undefined : { path: args.inventory };
-  const inventory = source && (await readInventory(source, { logger }));
-  if (source && inventory?.length === 0 && args.targets.length === 0)
-    throw coreError('BAD_INPUT', `${labelOf(source, 'The inventory')} lists no Windows host.`);
-  const listed = inventory?.map((entry) => withConfigured(entry, configured)) ?? configured;
-  return args.targets.length > 0
-    ? args.targets.map((target) => pick({ target }, findEntry(target, listed) ? listed : configured))
-    : listed;
-}
-
-function labelsFrom(pairs: readonly string[] = []): Record<string, string> {
+export function labelsFrom(pairs: readonly string[] = []): Record<string, string> {
   return Object.fromEntries(
     pairs.map((pair) => {
       if (!pair.includes('=')) throw coreError('USAGE', `--label takes KEY=VALUE, not "${pair}".`);
@@ -73,29 +43,64 @@ export function configPathOf({ config, targets, inventory }: Arguments): string 
   return config ?? (namesNoHost && existsSync(defaultConfig) ? defaultConfig : undefined);
 }
 
-/** A flag or its variable beats the config file, a host's own settings included. */
-export async function optionsFrom(
+/** A flag beats a host's own settings and its group's, so each host gets it. */
+function withFlags(entry: HostEntry, args: Arguments): HostEntry {
+  return {
+    ...entry,
+    ...definedFields(args, [
+      'nodeName',
+      'nodeIp',
+      'hostname',
+      'payload',
+      'kubernetesVersion',
+      'mirror',
+      'nodeApiServer',
+      'verifyImage',
+    ]),
+    ...withoutUndefined({
+      addresses: args.address?.length ? args.address : undefined,
+      taints: args.taint?.length ? args.taint : undefined,
+      skip: entry.skip && [...entry.skip, ...(args.skip ?? [])],
+    }),
+    ...(args.kubernetesVersion !== undefined && { payload: args.payload }),
+    labels: { ...entry.labels, ...labelsFrom(args.label) },
+  };
+}
+
+async function hostsFrom(
   args: Arguments,
-  context: CommandContext,
-): Promise<ConfigOptions & Omit<BootstrapOptions, 'hosts'>> {
+  options: Options,
+  login: ConnectOptions,
+  logger: Logger,
+): Promise<HostEntry[]> {
+  const withLogin = (entry: HostEntry): HostEntry => ({ ...entry, ssh: { ...entry.ssh, ...login } });
+  const inventory = await inventoryFrom(args, logger);
+  const { listed, others } = inventory
+    ? combineHosts(inventory, options)
+    : { listed: options.hosts, others: [] };
+  const hosts = [...listed, ...(args.targets.length > 0 ? others : [])].map(withLogin);
+  const selection = { names: args.targets, groups: args.group };
+  // Standard input can be read only once, and the command itself needs it.
+  const isPiped = [
+    args.kubeconfig,
+    args.tokenFile,
+    args.passwordFile,
+    args.passphraseFile,
+    ...args.identity,
+    ...args.extraCa,
+  ].includes('-');
+  const chosen = isPiped
+    ? selectHosts(hosts, selection, { logger })
+    : await resolveHosts({ ...options, hosts }, selection);
+  return chosen.map((entry) => withFlags(withLogin(entry), args));
+}
+
+/** A flag or its variable beats the config file, a host's own settings included. */
+export async function optionsFrom(args: Arguments, context: CommandContext): Promise<Options> {
   const path = configPathOf(args);
   const config: ConfigOptions = path === undefined ? { hosts: [] } : await readConfig({ path });
-
-  const { connectTimeoutMs, ...ssh } = sshOptionsFrom(args, context);
-  const ownFlags = withoutUndefined({
-    nodeName: args.nodeName,
-    nodeIp: args.nodeIp,
-    hostname: args.hostname,
-    addresses: args.address?.length ? args.address : undefined,
-    taints: args.taint?.length ? args.taint : undefined,
-  });
-  const hosts = (await hostsFrom(args, config.hosts, context)).map((entry) => ({
-    ...entry,
-    ...ownFlags,
-    labels: { ...entry.labels, ...labelsFrom(args.label) },
-    ssh: { ...entry.ssh, ...ssh },
-  }));
-  return {
+  const { connectTimeoutMs, ...login } = sshOptionsFrom(args, context);
+  const options: Options = {
     ...config,
     ...definedFields(args, [
       ...plainOptions,
@@ -118,7 +123,6 @@ export async function optionsFrom(
     ...clusterFrom(args),
     confirmNetwork: (planned) => confirmOnTerminal(planned, context),
     terminal: pluginTerminalOf(context),
-    hosts,
     ssh: {
       ...withoutUndefined({ connectTimeoutMs }),
       ...config.ssh,
@@ -132,4 +136,5 @@ export async function optionsFrom(
       timeoutMs: args.drainTimeout,
     },
   };
+  return { ...options, hosts: await hostsFrom(args, options, login, context.logger) };
 }

@@ -1,28 +1,35 @@
 import { existsSync } from 'node:fs';
 import { hostLogger, messageOf, type Logger } from '@winnode/core';
-import { readConfig, type ConfigOptions, type HostEntry } from '@winnode/fleet';
+import { findHost, readConfig, type ConfigOptions, type HostEntry } from '@winnode/fleet';
 
 export const defaultConfig = 'winnode.yaml';
 
-// The host remembers its name and its address.
-const forgottenFields = ['labels', 'taints', 'addresses'] as const;
-
-function withoutUser(target: string): string {
-  return target.slice(target.lastIndexOf('@') + 1).toLowerCase();
-}
-
-export function findEntry(target: string, listed: readonly HostEntry[]): HostEntry | undefined {
-  return (
-    listed.find((entry) => entry.target === target) ??
-    listed.find((entry) => withoutUser(entry.target) === withoutUser(target)) ??
-    listed.find(({ nodeName }) => nodeName === target) ??
-    listed.find(({ alias }) => alias?.toLowerCase() === withoutUser(target))
-  );
-}
+// The host remembers its name and its address, and the rest shape no node.
+const harmlessFields = [
+  'target',
+  'ssh',
+  'group',
+  'nodeName',
+  'nodeIp',
+  'hostname',
+  'nodeApiServer',
+  'mirror',
+  'skip',
+  'verifyImage',
+];
 
 function settingsFor(entry: HostEntry, { settings = {}, payload }: ConfigOptions): string[] {
-  const own = forgottenFields.filter((field) => entry[field] !== undefined);
+  const own = Object.keys(entry).filter((field) => !harmlessFields.includes(field));
   return [...new Set([...Object.keys(settings), ...own, ...(payload ? ['payload'] : [])])];
+}
+
+function warningFor(target: string, config: ConfigOptions): string {
+  const entry = findHost(config.hosts, target);
+  if (!entry && !Object.hasOwn(config.groups ?? {}, target)) return '';
+  const lost = entry ? settingsFor(entry, config) : [];
+  const loss = lost.length > 0 ? ` The node would be without its ${lost.join(', ')}.` : '';
+  const mention = entry ? 'lists this host' : 'has a group of this name';
+  return `${defaultConfig} ${mention}, but is not used when hosts are named.${loss} To use it, pass -c ${defaultConfig}.`;
 }
 
 /** Naming a host leaves winnode.yaml unread, and a node loses each setting that a run leaves out. */
@@ -32,12 +39,8 @@ export async function warnOfUnusedConfig(hosts: readonly HostEntry[], logger: Lo
     logger.warn(`${defaultConfig} in this folder is not used, and could not be read. ${messageOf(error)}`);
   });
   return hosts.map(({ target }) => {
-    const entry = config && findEntry(target, config.hosts);
-    if (!entry) return '';
-    const lost = settingsFor(entry, config);
-    const loss = lost.length > 0 ? ` The node would be without its ${lost.join(', ')}.` : '';
-    const warning = `${defaultConfig} lists this host, but is not used when hosts are named.${loss} To use it, pass -c ${defaultConfig}.`;
-    hostLogger(logger, target).warn(warning);
+    const warning = config ? warningFor(target, config) : '';
+    if (warning) hostLogger(logger, target).warn(warning);
     return warning;
   });
 }

@@ -6,9 +6,12 @@ import type { HostEntry, HostSettings, NodeOptions } from '../options.js';
 
 /** A version asks for a download, so it also beats a payload folder from further down. */
 export function overlay<Above extends HostSettings>(below: HostSettings, above: Above): Above {
-  const kept = above.kubernetesVersion === undefined ? below : withoutUndefined({ ...below, payload: undefined });
+  const kept =
+    above.kubernetesVersion === undefined ? below : withoutUndefined({ ...below, payload: undefined });
   const merged = mergeSettings(kept, above);
-  return below.ssh && above.ssh ? { ...merged, ssh: { ...below.ssh, ...withoutUndefined(above.ssh) } } : merged;
+  return below.ssh && above.ssh
+    ? { ...merged, ssh: { ...below.ssh, ...withoutUndefined(above.ssh) } }
+    : merged;
 }
 
 /**

@@ -91,7 +91,7 @@ function filesFrom(paths: string | string[] | undefined, locate: Locate): TextSo
   return paths === undefined ? undefined : [paths].flat().map((path) => ({ path: locate(path) }));
 }
 
-function inputFrom(level: GroupConfig, locate: Locate): HostSettings {
+function inputFrom(level: GroupConfig, locate: Locate): Omit<HostSettings, keyof NodeSettings> {
   return withoutUndefined({
     ...definedFields(level, ['nodeApiServer', 'kubernetesVersion', 'mirror', 'skip', 'verifyImage']),
     payload: level.payload && locate(level.payload),
@@ -115,7 +115,9 @@ function optionsFrom(config: Config, locate: Locate): ConfigOptions {
   const ignition = config.ignition === undefined ? undefined : ignitionSourceFrom(config.ignition);
   const groups =
     config.groups &&
-    Object.fromEntries(Object.entries(config.groups).map(([name, group]) => [name, groupFrom(group ?? {}, locate)]));
+    Object.fromEntries(
+      Object.entries(config.groups).map(([name, group]) => [name, groupFrom(group ?? {}, locate)]),
+    );
   return {
     ...definedFields(config, [...plainOptions, 'verify']),
     ...inputFrom(config, locate),

@@ -83,7 +83,8 @@ export const configSchema = z.strictObject({
   ...nodeSettingsSchema.shape,
   groups: z
     .record(groupName, groupSchema.nullable(), {
-      error: ({ code }) => (code === 'invalid_key' ? 'expected a name of letters, digits, -, _ and .' : undefined),
+      error: ({ code }) =>
+        code === 'invalid_key' ? 'expected a name of letters, digits, -, _ and .' : undefined,
     })
     .optional()
     .describe(

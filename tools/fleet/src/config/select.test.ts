@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { selectHosts } from './select.js';
 
 const hosts = [
-  { target: 'Administrator@10.0.0.1', nodeName: 'win-a', groups: ['gpu'], ssh: { jump: 'bastion' } },
+  { target: 'Administrator@10.0.0.1', nodeName: 'win-a', group: 'gpu', ssh: { jump: 'bastion' } },
   { target: 'vm2.example.com', hostname: 'WIN-B', groups: ['gpu', 'edge'] },
   { target: 'core@10.0.0.3', alias: 'edge' },
 ];
@@ -39,6 +39,12 @@ test('a name that matches nothing is a plain target, with a warning only if host
     warnings: [expect.stringMatching(/^"wn-a" is none of .* Did you mean "win-a"\?$/)],
   });
   expect(select({ names: ['vm'] }, [])).toEqual({ targets: ['vm'], warnings: [] });
+});
+
+test('one host under two users is refused, as only one can log in', () => {
+  expect(() => select({ names: ['me@win-a', 'you@10.0.0.1'] })).toThrow(
+    'me@10.0.0.1 and you@10.0.0.1 are the same host.',
+  );
 });
 
 test('an unknown group is refused, with the nearest', () => {

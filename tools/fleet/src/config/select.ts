@@ -12,12 +12,12 @@ export interface HostSelection {
 }
 
 const userOf = (target: string): string => target.slice(0, target.lastIndexOf('@') + 1);
-const withoutUser = (target: string): string => target.slice(userOf(target).length);
+export const withoutUser = (target: string): string => target.slice(userOf(target).length);
 
 /** The surest name comes first. */
 const nameKinds: readonly ((host: HostEntry) => string | undefined)[] = [
   ({ target }) => withoutUser(target),
-  ({ nodeName }) => nodeName,
+  ({ nodeName, registeredAs }) => nodeName ?? registeredAs,
   ({ alias }) => alias,
   ({ hostname }) => hostname,
 ];
@@ -94,5 +94,7 @@ export function selectHosts(
     choose({ target: name });
   }
   for (const host of members) choose(host);
-  return [...users].map(([host, user]) => (user ? { ...host, target: user + withoutUser(host.target) } : host));
+  return [...users].map(([host, user]) =>
+    user ? { ...host, target: user + withoutUser(host.target) } : host,
+  );
 }

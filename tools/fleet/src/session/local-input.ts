@@ -1,6 +1,6 @@
 // Everything about a node that can be found wrong without the network.
 import { readPublicKeys } from '@winnode/connect';
-import { definedFields } from '@winnode/core';
+import { definedFields, type TextSource } from '@winnode/core';
 import { openPayload } from '@winnode/payload';
 import { checkSkipNames } from '@winnode/preflight';
 import { checkPayload, loadSettings, nodeSettingsSchema } from '@winnode/render';
@@ -12,7 +12,7 @@ import type { LocalInput } from './io.js';
 import { once } from './once.js';
 
 /** Hosts that agree in their settings get the same object, and its files are read once. */
-export type InputReader = (host: HostSettings) => Promise<LocalInput>;
+export type InputReader = (host: HostSettings, signal?: AbortSignal) => Promise<LocalInput>;
 
 const sourceFields = ['payload', 'kubernetesVersion', 'mirror', 'nodeApiServer'] as const;
 const optionFields = [...sourceFields, 'authorizedKeys', 'skip'] as const;
@@ -26,29 +26,36 @@ function splitSkipped(skip: readonly string[] = []): Pick<LocalInput, 'skippedCh
   const skippedSteps = names.filter((name) =>
     flatten(join).some(({ id, optional }) => optional && id === name),
   );
-  return { skippedSteps, skippedChecks: checkSkipNames(names.filter((name) => !skippedSteps.includes(name))) };
+  return {
+    skippedSteps,
+    skippedChecks: checkSkipNames(names.filter((name) => !skippedSteps.includes(name))),
+  };
 }
 
 /** It reads those of `hosts` at once, and any other's when asked. */
-export async function readLocalInput(options: NodeOptions, hosts: readonly HostSettings[]): Promise<InputReader> {
+export async function readLocalInput(
+  options: NodeOptions,
+  hosts: readonly HostSettings[],
+): Promise<InputReader> {
   const shared = { ...options.settings, ...definedFields(options, optionFields) };
-  const payloadIn = once(async (folder: string) => {
-    const payload = await openPayload(folder, options);
+  const payloadIn = once(async (folder: string, signal = options.signal) => {
+    const payload = await openPayload(folder, { ...options, signal });
     checkPayload(payload);
     return payload;
   });
-  const keysIn = once(readPublicKeys);
-  const read = once(async (own: HostSettings): Promise<LocalInput> => {
+  const keysIn = once((files: readonly TextSource[]) => readPublicKeys(files));
+  const read = once(async (own: HostSettings, signal): Promise<LocalInput> => {
     const all = overlay(shared, own);
     return {
       ...splitSkipped(all.skip),
       sources: definedFields(all, sourceFields),
       settings: await loadSettings(all),
-      payload: all.payload === undefined ? undefined : await payloadIn(all.payload),
+      payload: all.payload === undefined ? undefined : await payloadIn(all.payload, signal),
       authorizedKeys: await keysIn(all.authorizedKeys ?? []),
     };
   });
-  const inputOf: InputReader = (host) => read(definedFields(host, [...settingFields, ...optionFields]));
+  const inputOf: InputReader = (host, signal) =>
+    read(definedFields(host, [...settingFields, ...optionFields]), signal);
   for (const host of hosts) await inputOf(host);
   return inputOf;
 }

@@ -4,12 +4,7 @@ import { definedFields, networkOptionsOf, sha256, withDeadline } from '@winnode/
 import { resolveIgnition } from '@winnode/ignition';
 import { setUpNetwork } from '@winnode/network';
 import { nodeRights } from '@winnode/node';
-import {
-  inspectClusterForPreflight,
-  inspectNeighbours,
-  preflightError,
-  runChecks,
-} from '@winnode/preflight';
+import { inspectClusterForPreflight, inspectNeighbours, preflightError, runChecks } from '@winnode/preflight';
 import { checkPayload, discoverCluster, type ClusterInfo } from '@winnode/render';
 import { layout } from '../survey/layout.js';
 import { flatten } from '../engine/step.js';
@@ -32,11 +27,15 @@ export interface Needs {
 type NodeInput = LocalInput & Pick<NodeSession, 'info'>;
 
 /** The cluster and the files as they were at one moment. */
-export interface Reading extends Pick<NodeSession, 'clusterInspection' | 'neighbours' | 'networkSetup' | 'claims'> {
-  inputOf: (host: HostSettings) => Promise<NodeInput>;
+export interface Reading extends Pick<
+  NodeSession,
+  'clusterInspection' | 'neighbours' | 'networkSetup' | 'claims'
+> {
+  /** A call that comes after the reading's own gives its signal. */
+  inputOf: (host: HostSettings, signal?: AbortSignal) => Promise<NodeInput>;
 }
 
-async function discover(options: NodeOptions, cluster: Cluster): Promise<ClusterInfo> {
+export async function discover(options: NodeOptions, cluster: Cluster): Promise<ClusterInfo> {
   const { nodeApiServer, logger } = options;
   const deadline = { timeoutMs: options.timeoutMs, what: 'Reading the cluster', signal: options.signal };
   return withDeadline(deadline, async (signal) => {
@@ -53,7 +52,10 @@ async function discover(options: NodeOptions, cluster: Cluster): Promise<Cluster
 }
 
 /** Those of preflight's checks that need no host. */
-function refuseUnfitCluster(cluster: Reading['clusterInspection'], { payload, skippedChecks }: LocalInput): void {
+function refuseUnfitCluster(
+  cluster: Reading['clusterInspection'],
+  { payload, skippedChecks }: LocalInput,
+): void {
   const { installFolder } = layout.paths;
   const checks = runChecks(
     { cluster, installFolder, kubeletVersion: payload?.components.kubernetes },
@@ -70,8 +72,10 @@ export async function takeReading(
   hosts: readonly HostSettings[],
   needs: Needs,
 ): Promise<Reading> {
-  const inputs = await Promise.all(hosts.map(localInputOf));
-  const infoFor = once((nodeApiServer: string | undefined) => discover({ ...options, nodeApiServer }, cluster));
+  const inputs = await Promise.all(hosts.map((host) => localInputOf(host)));
+  const infoFor = once((nodeApiServer: string | undefined, signal = options.signal) =>
+    discover({ ...options, nodeApiServer, signal }, cluster),
+  );
   const info = await infoFor(inputs[0]?.sources.nodeApiServer);
   options.logger?.info(`The cluster at ${info.apiServer} has the ${info.profile} profile.`);
   const { joins } = needs;
@@ -91,17 +95,24 @@ export async function takeReading(
       ? await inspectNeighbours(cluster, options)
       : { overlayNodes: [], runsWmco: false };
   const withPayloads = async (network = info.network): Promise<Reading> => {
-    const fetch = once((wanted: Pick<NodeOptions, 'kubernetesVersion' | 'mirror' | 'settings'>) =>
-      fetchForCluster({ ...options, ...wanted }, cluster, { ...info, network }, { upgrades: !joins }),
+    const fetch = once(
+      (wanted: Pick<NodeOptions, 'kubernetesVersion' | 'mirror' | 'settings'>, signal = options.signal) =>
+        fetchForCluster(
+          { ...options, ...wanted, signal },
+          cluster,
+          { ...info, network },
+          { upgrades: !joins },
+        ),
     );
-    const inputOf = async (host: HostSettings): Promise<NodeInput> => {
-      const input = await localInputOf(host);
+    const inputOf = async (host: HostSettings, signal?: AbortSignal): Promise<NodeInput> => {
+      const input = await localInputOf(host, signal);
       const { kubernetesVersion, mirror, nodeApiServer } = input.sources;
       const settings = { monitoring: input.settings.monitoring };
       const payload =
-        input.payload ?? (needs.payload ? await fetch({ kubernetesVersion, mirror, settings }) : undefined);
+        input.payload ??
+        (needs.payload ? await fetch({ kubernetesVersion, mirror, settings }, signal) : undefined);
       if (payload) checkPayload(payload, info.profile, network);
-      return { ...input, payload, info: { ...(await infoFor(nodeApiServer)), network } };
+      return { ...input, payload, info: { ...(await infoFor(nodeApiServer, signal)), network } };
     };
     for (const host of hosts) await inputOf(host);
     return { inputOf, clusterInspection, neighbours, claims: new Map() };
@@ -124,7 +135,7 @@ export async function takeReading(
 
 export async function sessionFrom(session: Session, { inputOf, ...shared }: Reading): Promise<NodeSession> {
   const inputs: NodeInput[] = [];
-  for (const entry of session.entries) inputs.push(await inputOf(entry));
+  for (const entry of session.entries) inputs.push(await inputOf(entry, session.options.signal));
   const forHost: NodeSession['forHost'] = ({ index }) => {
     const input = inputs[index]!;
     const { payload, kubernetesVersion, mirror, nodeApiServer } = input.sources;
@@ -134,14 +145,25 @@ export async function sessionFrom(session: Session, { inputOf, ...shared }: Read
   return forHost({ index: 0 });
 }
 
-export async function openNodeSession(session: Session, inputOf: InputReader, needs: Needs): Promise<NodeSession> {
+export async function openNodeSession(
+  session: Session,
+  inputOf: InputReader,
+  needs: Needs,
+): Promise<NodeSession> {
   return sessionFrom(session, await takeReading(session, inputOf, session.entries, needs));
 }
 
 /** A token is used only to join, and the payload's folder may move. */
 function shapeOf({ info, settings, payload, skippedSteps, authorizedKeys }: NodeInput): unknown[] {
   const programs = payload?.files.map(({ name, sha256: hash }) => [name, hash]);
-  return [{ ...info, bootstrapToken: undefined }, settings, payload?.components, programs, skippedSteps, authorizedKeys];
+  return [
+    { ...info, bootstrapToken: undefined },
+    settings,
+    payload?.components,
+    programs,
+    skippedSteps,
+    authorizedKeys,
+  ];
 }
 
 /** Of a host's own settings, only those count that its entry may not show: the contents of files, and secrets. */
@@ -153,7 +175,14 @@ export async function fingerprintOf(
   for (const [name, group] of Object.entries(groups))
     parts.push(name, group.labels, group.taints, shapeOf(await inputOf(group)));
   for (const host of hosts.filter((each) => typeof each !== 'string')) {
-    const unseen = definedFields(host, ['payload', 'trustedCas', 'pullSecret', 'cloudKubeconfig', 'proxy', 'authorizedKeys']);
+    const unseen = definedFields(host, [
+      'payload',
+      'trustedCas',
+      'pullSecret',
+      'cloudKubeconfig',
+      'proxy',
+      'authorizedKeys',
+    ]);
     if (Object.keys(unseen).length > 0) parts.push(host.target, shapeOf(await inputOf(unseen)));
   }
   return sha256(JSON.stringify(parts));

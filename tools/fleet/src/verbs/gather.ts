@@ -124,7 +124,7 @@ export async function gather(session: Session, input: InputReader, output: strin
         ...found.get(target),
       };
     });
-    const inputs = new Set(await Promise.all(session.entries.map(input)));
+    const inputs = new Set(await Promise.all(session.entries.map((entry) => input(entry))));
     const bundle = await writeBundle({
       ...options,
       hosts,

@@ -17,12 +17,16 @@ function refuseOtherSources(entry: HostEntry, { config, baseDir }: Surroundings)
     entry[field] === undefined || levelsOf(config).some((level) => level[field] === entry[field]);
   const hint = "Put the setting in a group of the operator's config, and name that group here.";
   if (!isConfigured('mirror'))
-    throw coreError('BAD_INPUT', "A WindowsHost may name only a mirror that the operator's config names.", { hint });
+    throw coreError('BAD_INPUT', "A WindowsHost may name only a mirror that the operator's config names.", {
+      hint,
+    });
   const { identity, password, passphrase } = entry.ssh ?? {};
   const payload = isConfigured('payload') ? undefined : entry.payload;
   for (const path of [...pathsOf([identity, password, passphrase, payload].flat()), ...nodeFilesOf(entry)]) {
     if (/^\.\.(?:[\\/]|$)|^[A-Za-z]:/.test(relative(baseDir, path)))
-      throw coreError('BAD_INPUT', `A WindowsHost may name only files in ${baseDir}, and ${path} is not.`, { hint });
+      throw coreError('BAD_INPUT', `A WindowsHost may name only files in ${baseDir}, and ${path} is not.`, {
+        hint,
+      });
   }
 }
 
