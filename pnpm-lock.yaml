@@ -142,63 +142,6 @@ importers:
         specifier: ^8.77.0
         version: 8.77.0(eslint@10.17.0)(typescript@6.0.3)
 
-  examples:
-    dependencies:
-      '@winnode/bootstrap':
-        specifier: workspace:^
-        version: link:../tools/bootstrap
-      '@winnode/cli':
-        specifier: workspace:^
-        version: link:../tools/cli
-      '@winnode/cluster':
-        specifier: workspace:^
-        version: link:../tools/cluster
-      '@winnode/connect':
-        specifier: workspace:^
-        version: link:../tools/connect
-      '@winnode/core':
-        specifier: workspace:^
-        version: link:../tools/core
-      '@winnode/feature':
-        specifier: workspace:^
-        version: link:../tools/feature
-      '@winnode/fleet':
-        specifier: workspace:^
-        version: link:../tools/fleet
-      '@winnode/gather':
-        specifier: workspace:^
-        version: link:../tools/gather
-      '@winnode/ignition':
-        specifier: workspace:^
-        version: link:../tools/ignition
-      '@winnode/kubeconfig':
-        specifier: workspace:^
-        version: link:../tools/kubeconfig
-      '@winnode/network':
-        specifier: workspace:^
-        version: link:../tools/network
-      '@winnode/node':
-        specifier: workspace:^
-        version: link:../tools/node
-      '@winnode/operator':
-        specifier: workspace:^
-        version: link:../tools/operator
-      '@winnode/payload':
-        specifier: workspace:^
-        version: link:../tools/payload
-      '@winnode/preflight':
-        specifier: workspace:^
-        version: link:../tools/preflight
-      '@winnode/render':
-        specifier: workspace:^
-        version: link:../tools/render
-      '@winnode/service':
-        specifier: workspace:^
-        version: link:../tools/service
-      '@winnode/transfer':
-        specifier: workspace:^
-        version: link:../tools/transfer
-
   test:
     devDependencies:
       '@winnode/bootstrap':

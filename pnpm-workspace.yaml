@@ -3,7 +3,6 @@ packages:
   - .
   - tools/*
   - test
-  - examples
 
 # ssh2's native cipher binding is optional, but uploads are much faster with it.
 onlyBuiltDependencies:

@@ -1,8 +1,8 @@
 // The core of a controller: it joins the hosts that a windows-instances ConfigMap lists, and resets those that leave it.
 // `winnode operator run` is the whole thing, with retries, replicas and a memory of its hosts.
 // Usage: tsx controller.ts NAMESPACE winnode.yaml
-import { apiPath, listAndWatch, openCluster, type KubeConfigMap } from '@winnode/cluster';
-import { hostsFromInstances, openFleet, readConfig, type FleetResult } from '@winnode/fleet';
+import { apiPath, listAndWatch, openCluster, type KubeConfigMap } from 'winnode/cluster';
+import { hostsFromInstances, openFleet, readConfig, type FleetResult } from 'winnode/fleet';
 
 const [namespace, configPath] = process.argv.slice(2);
 if (!namespace || !configPath) throw new Error('Usage: NAMESPACE winnode.yaml');

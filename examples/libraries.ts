@@ -1,15 +1,15 @@
 // Joins one host to a kubeadm cluster with the libraries, to the same result as `winnode bootstrap`.
 // Usage: tsx libraries.ts TARGET KUBECONFIG PAYLOAD [SSH_CONFIG]
-import { connect, inspectFacts } from '@winnode/connect';
-import type { OperationOptions } from '@winnode/core';
-import { ensureFeatures } from '@winnode/feature';
-import { deleteBootstrapTokens, formatKubeconfig, mintBootstrapToken } from '@winnode/kubeconfig';
-import { registerTask } from '@winnode/network';
-import { openCluster, waitForNode } from '@winnode/node';
-import { openPayload } from '@winnode/payload';
-import { discoverCluster, renderNode } from '@winnode/render';
-import { ensureServices } from '@winnode/service';
-import { removeFiles, transfer } from '@winnode/transfer';
+import { connect, inspectFacts } from 'winnode/connect';
+import type { OperationOptions } from 'winnode/core';
+import { ensureFeatures } from 'winnode/feature';
+import { deleteBootstrapTokens, formatKubeconfig, mintBootstrapToken } from 'winnode/kubeconfig';
+import { registerTask } from 'winnode/network';
+import { openCluster, waitForNode } from 'winnode/node';
+import { openPayload } from 'winnode/payload';
+import { discoverCluster, renderNode } from 'winnode/render';
+import { ensureServices } from 'winnode/service';
+import { removeFiles, transfer } from 'winnode/transfer';
 
 const [target, kubeconfig, payloadDir, sshConfig] = process.argv.slice(2);
 if (!target || !kubeconfig || !payloadDir) throw new Error('Usage: TARGET KUBECONFIG PAYLOAD [SSH_CONFIG]');

@@ -11,7 +11,8 @@ export function checkSnippets() {
       .flatMap((page) => page.blocks.filter(({ language }) => ['ts', 'typescript'].includes(language)))
       .map((block, index) => [join(root, 'test', 'host', `snippet-${index}.ts`), block]),
   );
-  const entries = packages.flatMap((each) => each.entries);
+  // The manual installs the root package, which offers every library but this one.
+  const { entries } = packages.find(({ name }) => name === 'cli');
   const options = {
     strict: true,
     skipLibCheck: true,

@@ -13,6 +13,7 @@ import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals
 import { findProgram } from '../../scripts/lab-programs.js';
 import { startLab } from '../lab/index.js';
 import { isolatedEnv, nodeOf, root, start } from '../support/winnode.js';
+import { expectCompletions, expectSnippetsToWork } from './manual.js';
 import { compile, copyRepository, projectWith, readJson, run } from './scratch.js';
 
 jest.setTimeout(900_000);
@@ -109,6 +110,16 @@ describe('the root package, installed globally', () => {
       await output('env', path, ...quiet, findProgram('pwsh'), '-NoProfile', '-Command', powershell),
     ).toBe('fetch\nlock\nverify\n--dry-run');
   });
+});
+
+describe('the root package, installed in a project', () => {
+  let project;
+  beforeAll(async () => {
+    project = await projectWith(join(scratch, 'from-tarball'), rootTarball, nodeTypes);
+  });
+
+  test("compiles the manual's TypeScript, and runs its unit tests", () => expectSnippetsToWork(project));
+  test("has an editor complete every package's error codes", () => expectCompletions(project, libraries));
 });
 
 describe('the repository, installed with git', () => {

@@ -51,7 +51,11 @@ export async function projectWith(folder: string, ...specs: string[]): Promise<s
 /** Compiles `source` in a project as strictly as a user might, its libraries' declarations included. */
 export function compile(project: string, source: string): Promise<string> {
   writeFileSync(join(project, 'consumer.ts'), source);
+  return compileFiles(project, ['consumer.ts']);
+}
+
+export function compileFiles(project: string, files: string[]): Promise<string> {
   const strict = ['--strict', '--exactOptionalPropertyTypes', '--module', 'nodenext', '--target', 'es2023'];
   const tsc = join(root, 'node_modules', 'typescript', 'bin', 'tsc');
-  return run(project, process.execPath, tsc, ...strict, '--types', 'node', 'consumer.ts');
+  return run(project, process.execPath, tsc, ...strict, '--types', 'node', ...files);
 }

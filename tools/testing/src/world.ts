@@ -27,6 +27,8 @@ export class World implements Surroundings {
     );
     for (const each of this.kubeadm.configMaps())
       this.api.create(`/api/v1/namespaces/${each.metadata.namespace}/configmaps`, each);
+    for (const each of this.kubeadm.daemonSets())
+      this.api.create('/apis/apps/v1/namespaces/kube-system/daemonsets', each);
   }
 
   /** By its name or address, with or without a user and a port. */

@@ -17,6 +17,16 @@ export class Kubeadm {
     return issueCertificate(this.#authority, { ...subject, usage: 'client' }).cert;
   }
 
+  /** Those of a cluster whose own agents give Windows nodes a pod network. */
+  daemonSets(): Stored[] {
+    return ['calico-node-windows', 'kube-proxy-windows'].map((name) => ({
+      metadata: { name },
+      spec: {
+        template: { spec: { nodeSelector: { 'kubernetes.io/os': 'windows' }, containers: [{ name }] } },
+      },
+    }));
+  }
+
   configMaps(): Stored[] {
     const configMap = (namespace: string, name: string, key: string, value: object): Stored => ({
       metadata: { namespace, name },

@@ -100,6 +100,8 @@ export class Kubelet {
       metadata: {
         name: this.nodeName,
         labels: {
+          'beta.kubernetes.io/arch': 'amd64',
+          'beta.kubernetes.io/os': 'windows',
           'kubernetes.io/arch': 'amd64',
           'kubernetes.io/hostname': this.nodeName,
           'kubernetes.io/os': 'windows',
