@@ -63,6 +63,7 @@ export async function expectCompletions(project: string, libraries: string[]) {
   });
   for (const before of ["isWinnodeError(error, '", "error?.code === '"]) {
     const { entries } = editor.getCompletionsAtPosition(path, source.indexOf(before) + before.length, {});
-    expect(new Set(entries.map(({ name }) => name))).toEqual(codes);
+    // An editor also offers the text that is there already, which is empty.
+    expect(new Set(entries.map(({ name }) => name).filter(Boolean))).toEqual(codes);
   }
 }

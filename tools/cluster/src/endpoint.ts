@@ -9,7 +9,8 @@ import { credentialOf, impersonationOf } from './kubeconfig-user.js';
 
 export type ClusterSource =
   /** Undefined means KUBECONFIG, then ~/.kube/config, then the pod's service account. */
-  { kubeconfig: TextSource | undefined; context?: string | undefined } | { server: string; ca: string; token: string };
+  | { kubeconfig: TextSource | undefined; context?: string | undefined }
+  | { server: string; ca: string; token: string };
 
 /** Where an API server is, and how to log in to it. */
 export interface Endpoint {
