@@ -283,6 +283,9 @@ importers:
       '@kubernetes/client-node':
         specifier: ~1.4.0
         version: 1.4.0(bare-buffer@3.7.4)
+      '@winnode/fleet':
+        specifier: workspace:^
+        version: link:../fleet
 
   tools/connect:
     dependencies:
@@ -304,6 +307,10 @@ importers:
       tinyglobby:
         specifier: ^0.2.17
         version: 0.2.17
+    devDependencies:
+      '@winnode/fleet':
+        specifier: workspace:^
+        version: link:../fleet
 
   tools/core:
     dependencies:

@@ -1,19 +1,40 @@
 # Runs a user's own PowerShell, and returns its exit code as data: a PowerShell login shell would make it 1.
 
-function Invoke-UserCode($UserCode) {
+# 5.1 cannot make an error of a native program's exit code, so a check goes between the top-level statements, on their
+# own lines. Where a statement or the next reads $LASTEXITCODE or $?, the script judges the program itself.
+function Add-ExitCodeCheck([string]$Text, $Ast) {
+    if (-not $Ast.EndBlock) { return $Text }
+    $judges = '\$(global:)?LASTEXITCODE|\$\?'
+    $statements = @($Ast.EndBlock.Statements)
+    $at = $Text.Length
+    $separator = "`n`n"
+    $nextJudges = $false
+    for ($index = $statements.Count - 1; $index -ge 0; $index--) {
+        $extent = $statements[$index].Extent
+        $ownJudges = $extent.Text -match $judges
+        $check = 'if ($LASTEXITCODE) { exit $LASTEXITCODE }; '
+        if ($ownJudges) { $check = '$global:LASTEXITCODE = 0; ' }
+        if (-not $nextJudges) { $Text = $Text.Insert($at, $separator + $check) }
+        $at, $separator, $nextJudges = $extent.StartOffset, '', $ownJudges
+    }
+    $Text
+}
+
+function Invoke-UserCode($UserCode, [bool]$StopOnError) {
     Set-StrictMode -Off
-    $global:ErrorActionPreference = 'Continue'
+    $global:ErrorActionPreference = if ($StopOnError) { 'Stop' } else { 'Continue' }
     # The loop stops a stray "break", which would otherwise leave the runtime's own loop with no reply.
     do { & $UserCode | Out-String -Stream -Width 200 | ForEach-Object { [Console]::Out.WriteLine($_) } } while ($false)
 }
 
-function Invoke-UserScript([string]$Text) {
+function Invoke-UserScript([string]$Text, [bool]$StopOnError) {
     try { [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false) } catch { }
     # Parsed alone first, so that a syntax error points into the user's text and not into the ending.
-    try { [void][scriptblock]::Create($Text) } catch {
+    try { $parsed = [scriptblock]::Create($Text) } catch {
         [Console]::Error.WriteLine($_.Exception.GetBaseException().Message)
         return 1
     }
+    if ($StopOnError) { $Text = Add-ExitCodeCheck $Text $parsed.Ast }
     # The last statement decides, as with powershell -Command, but a native program keeps its own code.
     $ending = 'if ($?) { exit 0 }; if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1'
     $source = "$Text`n`n$ending"
@@ -24,9 +45,9 @@ function Invoke-UserScript([string]$Text) {
     try {
         # Where Group Policy forbids script files, "exit" ends PowerShell and the code is left to SSH.
         if ([string](Get-ExecutionPolicy) -in 'Restricted', 'AllSigned') {
-            Invoke-UserCode ([scriptblock]::Create($source))
+            Invoke-UserCode ([scriptblock]::Create($source)) $StopOnError
         } else {
-            Invoke-UserCode $file
+            Invoke-UserCode $file $StopOnError
         }
         $global:LASTEXITCODE
     } catch {

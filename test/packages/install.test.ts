@@ -148,8 +148,10 @@ describe('the separate packages', () => {
       .filter((file) => /^(?:bin|dist)\/.*\.[jt]s$/.test(file))
       .flatMap((file) => [...readFileSync(installed(name, file), 'utf8').matchAll(importPattern)])
       .map((match) => match[1]);
-    const { dependencies } = readJson(installed(name, 'package.json'));
-    expect([...new Set(imported)].sort()).toEqual(Object.keys(dependencies).sort());
+    const { dependencies, peerDependenciesMeta } = readJson(installed(name, 'package.json'));
+    expect([...new Set(imported)].sort()).toEqual(
+      Object.keys({ ...dependencies, ...peerDependenciesMeta }).sort(),
+    );
     for (const [dependency, range] of Object.entries(dependencies).filter(
       ([key]) => !key.startsWith('@winnode/'),
     ))
@@ -169,6 +171,15 @@ describe('the separate packages', () => {
     expect(await output(bin('connect'), '--version')).toBe(versionHere('connect'));
     const login = [lab.hosts[0].nodeName, '-F', lab.sshConfig];
     expect(await output(bin('service'), 'status', ...login, 'sshd')).toMatch(/running/i);
+    const withConfig = start(
+      bin('service'),
+      ['status', ...login, 'sshd', '-c', lab.config],
+      isolatedEnv(lab),
+    );
+    expect(await withConfig.finished).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('@winnode/fleet'),
+    });
   });
 });
 

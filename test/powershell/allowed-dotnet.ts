@@ -11,7 +11,7 @@ export const types: Record<string, string> = {
   'Collections.Generic.List': 'new/0',
   'ComponentModel.Win32Exception': 'new/1',
   Console: 'Error Out OutputEncoding',
-  Convert: 'FromBase64String/1 ToBase64String/1',
+  Convert: 'FromBase64String/1 ToBase64String/1 ToBase64String/3',
   DateTime: 'Now UtcNow',
   DateTimeOffset: 'new/1',
   'Diagnostics.Process': 'Start/1',
@@ -96,5 +96,5 @@ export const instanceMethods = `
   Split/1 Start/0 StartsWith/2 Stop/0 Substring/2 ToArray/0 ToLowerInvariant/0 ToString/0 ToString/1
   ToUniversalTime/0 ToUnixTimeMilliseconds/0 TransformBlock/5 TransformFinalBlock/3 Translate/1 TrimEnd/1
   ToUpperInvariant/0 Trim/1 Wait/1 WaitForExit/1 Write/3 WriteLine/1
-  Add/2 GetResponse/0 GetResponseStream/0
+  Insert/2 Substring/1 Add/2 GetResponse/0 GetResponseStream/0
 `;

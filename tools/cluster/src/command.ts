@@ -9,6 +9,8 @@ import {
 import type { PluginTerminal } from './exec-plugin.js';
 import type { Cluster } from './types.js';
 
+export { takesConfig } from './takes-config.js';
+
 export const clusterFlags = flagGroup('Cluster', {
   kubeconfig: {
     type: 'string',

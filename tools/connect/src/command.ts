@@ -1,15 +1,24 @@
 import { defineCommand, type Tool } from '@winnode/core/cli';
 import manifest from '../package.json' with { type: 'json' };
-import { sshFlags, targetPositional } from './ssh-flags.js';
+import { hostFlags, hostPositional, manyHostFlags } from './hosts/flags.js';
 
+export { fleetExitCode } from './hosts/exit-code.js';
+export {
+  choosesByFlag,
+  hostFlags,
+  hostPositional,
+  manyHostFlags,
+  type HostArguments,
+} from './hosts/flags.js';
+export { withNamedHost, withNamedHosts } from './hosts/with-hosts.js';
 export { sshFlags, sshOptionsFrom, targetPositional, withHost, type SshArguments } from './ssh-flags.js';
 
 const connect = defineCommand({
   name: 'connect',
   summary: "Wait for a login and print the host's facts",
-  positionals: { target: targetPositional },
+  positionals: { target: hostPositional },
   flags: {
-    ...sshFlags,
+    ...hostFlags,
     cloud: {
       type: 'string',
       describe: "Also ask this cloud's metadata service for the node's name",
@@ -25,16 +34,37 @@ const connect = defineCommand({
 
 const exec = defineCommand({
   name: 'exec',
-  summary: 'Run PowerShell on a host, and pass on its output and exit code',
+  summary: 'Run PowerShell on hosts, and pass on its output and exit code',
   details:
     'An exit code outside 0 to 255 becomes 1. With --json, the first 16 MiB of each stream are captured. ' +
-    'The script is never run a second time: if the connection drops, its outcome is unknown.',
-  positionals: { target: targetPositional },
-  flags: sshFlags,
+    'The script is never run a second time: if the connection drops, its outcome is unknown. ' +
+    'On several hosts, each line starts with its host, and a script that fails on any of them gives exit code 1.',
+  positionals: { target: { ...hostPositional, optional: true, variadic: true } },
+  flags: {
+    // WINNODE_FILE is ignition's, and WINNODE_STOP_ON_ERROR is maintain's.
+    file: {
+      type: 'string',
+      placeholder: 'SCRIPT',
+      variable: false,
+      describe: 'A local script to run in place of POWERSHELL, or - for standard input',
+    },
+    stopOnError: {
+      type: 'boolean',
+      variable: false,
+      describe: 'End the script at its first error or failed program, and start no further host',
+    },
+    lf: { type: 'boolean', describe: 'End lines with LF in place of CRLF' },
+    ...manyHostFlags,
+  },
   rest: 'POWERSHELL',
   changes: true,
-  examples: ["winnode exec Administrator@vm -- 'Get-Service sshd'"],
-  run: async (args, context) => (await import('./run-exec.js')).runExec(args.target, args, context),
+  timeoutPerHost: true,
+  examples: [
+    "winnode exec Administrator@vm -- 'Get-Service sshd'",
+    'winnode exec -c winnode.yaml --all -- hostname',
+    'winnode exec -c winnode.yaml --group web --file fix.ps1 --stop-on-error',
+  ],
+  run: async (args, context) => (await import('./exec/run-exec.js')).runExec(args, context),
 });
 
 const userdata = defineCommand({

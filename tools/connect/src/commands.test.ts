@@ -2,7 +2,8 @@ import { afterEach, expect, jest, test } from '@jest/globals';
 import type { CommandContext } from '@winnode/core/cli';
 import { clockSkew } from './facts.js';
 import { toSftpPath } from './link/files.js';
-import { Capture, localExitCode } from './run-exec.js';
+import { Capture } from './exec/output.js';
+import { localExitCode } from './exec/run-exec.js';
 import { sshOptionsFrom } from './ssh-flags.js';
 
 const context = {} as CommandContext;

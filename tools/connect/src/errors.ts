@@ -106,6 +106,11 @@ export const errorCatalog = {
     cause: 'The script given to exec ended with a code other than 0, which exec passes on.',
     fix: "See the script's own output, in stdout and stderr.",
   },
+  HOST_NOT_STARTED: {
+    exitCode: ExitCode.failed,
+    cause: 'Another host had failed, so exec with --stop-on-error ran nothing on this one.',
+    fix: 'Mend that failure, then run the script on the hosts that are left.',
+  },
   HOST_CLOSED: {
     exitCode: ExitCode.failed,
     cause: 'A program used a host after closing it.',

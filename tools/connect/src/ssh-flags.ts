@@ -78,17 +78,25 @@ export function sshOptionsFrom(args: SshArguments, context: CommandContext): Con
 }
 
 /** Logs in as the flags say, and closes the host when `work` ends. */
-export async function withHost<Result>(
+export function withHost<Result>(
   target: string,
   args: SshArguments,
   context: CommandContext,
+  work: (host: Host) => Promise<Result>,
+): Promise<Result> {
+  return withLogin(target, sshOptionsFrom(args, context), work);
+}
+
+export async function withLogin<Result>(
+  target: string,
+  login: ConnectOptions,
   work: (host: Host) => Promise<Result>,
 ): Promise<Result> {
   const [{ connect }, { toWinnodeError }] = await Promise.all([
     import('./connect.js'),
     import('@winnode/core'),
   ]);
-  const host = await connect(target, sshOptionsFrom(args, context));
+  const host = await connect(target, login);
   try {
     return await work(host);
   } catch (cause) {

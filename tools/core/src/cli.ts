@@ -1,4 +1,5 @@
 export * from './cli/command.js';
+export * from './cli/config-flag.js';
 export { flagGroup, flagName, flagSections, flagsOf, usageOf } from './cli/declarations.js';
 export { helpPages } from './cli/help.js';
 export * from './cli/network-flags.js';

@@ -1,4 +1,4 @@
-import { sshFlags, targetPositional, withHost } from '@winnode/connect/command';
+import { hostFlags, hostPositional, withNamedHost } from '@winnode/connect/command';
 import { defineCommand, type Tool } from '@winnode/core/cli';
 import manifest from '../package.json' with { type: 'json' };
 
@@ -12,14 +12,14 @@ const feature = defineCommand({
   name: 'feature',
   summary: 'Install Windows features and set the host name, with one reboot',
   positionals: {
-    target: targetPositional,
+    target: hostPositional,
     name: { describe: 'Features to install; the default is Containers', optional: true, variadic: true },
   },
   flags: {
     hostname: { type: 'string', describe: 'Rename the host' },
     noReboot: { type: 'boolean', describe: 'Do not reboot; exit 5 if a reboot is owed' },
     rebootTimeout,
-    ...sshFlags,
+    ...hostFlags,
   },
   examples: [
     'winnode feature Administrator@vm',
@@ -31,7 +31,7 @@ const feature = defineCommand({
     const features = args.name.length > 0 ? args.name : undefined;
     const spec = { features, hostName: args.hostname, reboot: !args.noReboot };
     checkFeatureSpec(spec);
-    return withHost(args.target, args, context, (host) =>
+    return withNamedHost(args.target, args, context, (host) =>
       runFeature(host, spec, { ...context, rebootTimeoutMs: args.rebootTimeout }),
     );
   },
@@ -40,13 +40,13 @@ const feature = defineCommand({
 const reboot = defineCommand({
   name: 'reboot',
   summary: 'Reboot a host and wait until the new boot is proven',
-  positionals: { target: targetPositional },
-  flags: { rebootTimeout, ...sshFlags },
+  positionals: { target: hostPositional },
+  flags: { rebootTimeout, ...hostFlags },
   examples: ['winnode reboot Administrator@vm'],
   changes: true,
   async run(args, context) {
     const { runReboot } = await import('./run-commands.js');
-    return withHost(args.target, args, context, (host) =>
+    return withNamedHost(args.target, args, context, (host) =>
       runReboot(host, { ...context, rebootTimeoutMs: args.rebootTimeout }),
     );
   },

@@ -1,3 +1,4 @@
+import { takesConfig } from '@winnode/cluster/command';
 import { defineCommand, type Tool } from '@winnode/core/cli';
 import manifest from '../package.json' with { type: 'json' };
 import { flags } from './cli/flags.js';
@@ -22,4 +23,13 @@ const kubeconfig = defineCommand({
   },
 });
 
-export const tool: Tool = { version: manifest.version, commands: [kubeconfig] };
+export const tool: Tool = {
+  version: manifest.version,
+  commands: [
+    takesConfig(kubeconfig, {
+      fields: { nodeApiServer: 'nodeApiServer' },
+      needsCluster: ({ server, tokenFile, ignition, deleteToken }) =>
+        deleteToken === true || !(server ?? tokenFile ?? ignition),
+    }),
+  ],
+};

@@ -1,4 +1,4 @@
-import { clusterFlags, withCluster } from '@winnode/cluster/command';
+import { clusterFlags, takesConfig, withCluster } from '@winnode/cluster/command';
 import { count, ExitCode } from '@winnode/core';
 import { defineCommand, type Tool } from '@winnode/core/cli';
 import manifest from '../package.json' with { type: 'json' };
@@ -65,5 +65,5 @@ const setupCommand = defineCommand({
 export const tool: Tool = {
   version: manifest.version,
   groups: { network: "Check and set up the cluster's pod network for Windows" },
-  commands: [statusCommand, setupCommand],
+  commands: [takesConfig(statusCommand), takesConfig(setupCommand)],
 };

@@ -1,3 +1,4 @@
+import { takesConfig } from '@winnode/cluster/command';
 import type { Tool } from '@winnode/core/cli';
 import manifest from '../package.json' with { type: 'json' };
 import { approveCommand } from './commands/approve.js';
@@ -20,5 +21,5 @@ export const tool: Tool = {
     uncordonCommand,
     drainCommand,
     deleteCommand,
-  ],
+  ].map((command) => takesConfig(command)),
 };

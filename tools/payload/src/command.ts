@@ -1,3 +1,4 @@
+import { takesConfig } from '@winnode/cluster/command';
 import { defineCommand, type Tool } from '@winnode/core/cli';
 import manifest from '../package.json' with { type: 'json' };
 import { fetchCommand } from './fetch/command.js';
@@ -50,6 +51,14 @@ const verify = defineCommand({
 
 export const tool: Tool = {
   version: manifest.version,
-  commands: [fetchCommand, lock, verify],
+  commands: [
+    takesConfig(fetchCommand, {
+      fields: { dir: 'payload', kubernetesVersion: 'kubernetesVersion', mirror: 'mirror' },
+      needsCluster: ({ kubernetesVersion }) => kubernetesVersion === undefined,
+    }),
+    ...[lock, verify].map((command) =>
+      takesConfig(command, { fields: { dir: 'payload' }, needsCluster: () => false }),
+    ),
+  ],
   groups: { payload: "Fetch, pin and verify a node's programs" },
 };

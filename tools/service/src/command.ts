@@ -1,9 +1,9 @@
-import { sshFlags, targetPositional, withHost } from '@winnode/connect/command';
+import { hostFlags, hostPositional, withNamedHost } from '@winnode/connect/command';
 import { defineCommand, type Command, type Tool } from '@winnode/core/cli';
 import manifest from '../package.json' with { type: 'json' };
 import type { ControlVerb } from './run-commands.js';
 
-const positionals = { target: targetPositional, name: { describe: "The service's short name" } } as const;
+const positionals = { target: hostPositional, name: { describe: "The service's short name" } } as const;
 
 const waitFlags = {
   stableFor: {
@@ -72,7 +72,7 @@ const ensure = defineCommand({
       describe: 'A file on the host that it reads at start; a change restarts it',
     },
     ...waitFlags,
-    ...sshFlags,
+    ...hostFlags,
   },
   rest: 'ARG...',
   examples: ["winnode service ensure vm containerd --exe 'C:\\k\\containerd.exe' -- --run-service"],
@@ -80,7 +80,7 @@ const ensure = defineCommand({
   async run(args, context) {
     const { definitionFromFlags, runEnsure } = await import('./run-commands.js');
     const definition = await definitionFromFlags(args, context.rest);
-    return withHost(args.target, args, context, (host) =>
+    return withNamedHost(args.target, args, context, (host) =>
       runEnsure(host, [definition], { ...context, ...waits(args) }),
     );
   },
@@ -90,16 +90,16 @@ const apply = defineCommand({
   name: 'service apply',
   summary: 'Create or update every service in a file that render wrote',
   positionals: {
-    target: targetPositional,
+    target: hostPositional,
     file: { describe: 'The service file, JSON or YAML; - is standard input' },
   },
-  flags: { ...waitFlags, ...sshFlags },
+  flags: { ...waitFlags, ...hostFlags },
   examples: ['winnode service apply Administrator@vm node/services.json'],
   changes: true,
   async run(args, context) {
     const { readServiceFile, runEnsure } = await import('./run-commands.js');
     const definitions = await readServiceFile({ path: args.file });
-    return withHost(args.target, args, context, (host) =>
+    return withNamedHost(args.target, args, context, (host) =>
       runEnsure(host, definitions, { ...context, ...waits(args) }),
     );
   },
@@ -109,13 +109,46 @@ const status = defineCommand({
   name: 'service status',
   summary: "Show a service's state and settings",
   positionals,
-  flags: sshFlags,
-  examples: ['winnode service status Administrator@vm kubelet'],
+  flags: {
+    requireRunning: { type: 'boolean', describe: 'Exit with 6 unless the service is running' },
+    ...hostFlags,
+  },
+  examples: [
+    'winnode service status Administrator@vm kubelet',
+    'winnode service status vm kubelet --require-running',
+  ],
   async run(args, context) {
     const { checkServiceName, runStatus } = await import('./run-commands.js');
     checkServiceName(args.name);
-    return withHost(args.target, args, context, (host) => runStatus(host, args.name, context));
+    return withNamedHost(args.target, args, context, (host) => runStatus(host, args, context));
   },
+});
+
+const logs = defineCommand({
+  name: 'logs',
+  summary: "Print the log of a node's service",
+  details:
+    'Secrets of a known shape are masked. --follow goes on after the log is rotated or the connection drops.',
+  positionals: {
+    target: hostPositional,
+    service: {
+      describe: 'Such as kubelet, containerd, kube-proxy or flanneld. A part of the name is enough',
+    },
+  },
+  flags: {
+    tail: {
+      type: 'integer',
+      describe: 'How many of the last lines to print',
+      defaultText: 'all, or 1000 with --json',
+    },
+    follow: { type: 'boolean', alias: 'f', describe: 'Go on printing new lines until Ctrl-C' },
+    ...hostFlags,
+  },
+  examples: [
+    'winnode logs Administrator@vm kubelet --tail 50',
+    'winnode logs -c winnode.yaml win-1 containerd --tail 0 --follow',
+  ],
+  run: async (args, context) => (await import('./logs/run-logs.js')).runLogs(args, context),
 });
 
 function controlCommand(verb: ControlVerb, summary: string): Command {
@@ -123,13 +156,13 @@ function controlCommand(verb: ControlVerb, summary: string): Command {
     name: `service ${verb}`,
     summary,
     positionals,
-    flags: { ...waitFlags, ...sshFlags },
+    flags: { ...waitFlags, ...hostFlags },
     examples: [`winnode service ${verb} Administrator@vm kubelet`],
     changes: true,
     async run(args, context) {
       const { checkServiceName, runControl } = await import('./run-commands.js');
       checkServiceName(args.name);
-      return withHost(args.target, args, context, (host) =>
+      return withNamedHost(args.target, args, context, (host) =>
         runControl(host, verb, args.name, { ...context, ...waits(args) }),
       );
     },
@@ -147,5 +180,6 @@ export const tool: Tool = {
     controlCommand('stop', 'Stop a service, after those that depend on it'),
     controlCommand('restart', 'Restart a service and those that depend on it'),
     controlCommand('remove', 'Stop and delete a service, with its firewall rule'),
+    logs,
   ],
 };

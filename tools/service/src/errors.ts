@@ -26,6 +26,16 @@ export const errorCatalog = {
     cause: 'A service refused to stop, or its process did not exit in time.',
     fix: 'End the process with Stop-Process -Force, or reboot the host. Then run the command again.',
   },
+  SERVICE_NOT_RUNNING: {
+    exitCode: ExitCode.notDone,
+    cause: '`service status --require-running` found the service stopped, paused, changing state or absent.',
+    fix: 'Start it with `winnode service start`, or see why it stopped with `winnode logs`.',
+  },
+  LOG_NOT_FOUND: {
+    exitCode: ExitCode.failed,
+    cause: 'The host has no log of that name, or several that the name is a part of.',
+    fix: 'Name one of those that the hint lists. A service of your own has one once `winnode service ensure` is given --log-file.',
+  },
 } as const;
 
 export type ServiceErrorCode = keyof typeof errorCatalog;

@@ -14,6 +14,7 @@ export {
 export type { ServiceDifference, ServiceField } from './differences.js';
 export { errorCatalog, type ServiceErrorCode } from './errors.js';
 export { inspectServices, type ServiceInspection, type ServiceState } from './inspect.js';
+export { readServiceLog, type LogOptions } from './logs/read.js';
 export {
   describeCommandLineChange,
   describeServicePlan,

@@ -10,6 +10,7 @@ import { formatTable, type CommandContext, type CommandResult } from '@winnode/c
 import { ensureServices, type ApplyServiceOptions } from './apply.js';
 import type { WaitOptions } from './change-call.js';
 import { removeServices, restartServices, startServices, stopServices } from './control.js';
+import { errorCatalog, serviceError } from './errors.js';
 import { explainCode } from './failures.js';
 import { inspectServices, type ServiceState } from './inspect.js';
 import { describeCommandLineChange, describeReasons, type ServiceChange } from './plan.js';
@@ -105,8 +106,12 @@ function statusRows(service: ServiceState): string[][] {
   return Object.entries(rows).filter(([, value]) => value !== '');
 }
 
-/** Any state is an answer, `Absent` too, so the exit code is 0. */
-export async function runStatus(host: Host, name: string, context: CommandContext): Promise<CommandResult> {
+/** Any state is an answer, `Absent` too, so the exit code is 0 unless `requireRunning` is set. */
+export async function runStatus(
+  host: Host,
+  { name, requireRunning }: { name: string; requireRunning: boolean },
+  context: CommandContext,
+): Promise<CommandResult> {
   const { services } = await runStep(host.name, 'inspect', context, () =>
     resumeAfterDrop(host, context, () => inspectServices(host, [name], context)),
   );
@@ -114,5 +119,14 @@ export async function runStatus(host: Host, name: string, context: CommandContex
   const text = service?.exists
     ? formatTable(statusRows(service))
     : `${name} is absent: the host has no such service.`;
-  return { changed: false, data: service, text: printable(text) };
+  const state = service?.state ?? 'Absent';
+  const error =
+    requireRunning && state !== 'Running'
+      ? serviceError('SERVICE_NOT_RUNNING', `${name} is not running: it is ${state.toLowerCase()}.`, {
+          host: host.name,
+          hint: service?.exists ? undefined : errorCatalog.SERVICE_NOT_FOUND.fix,
+          details: { state },
+        })
+      : undefined;
+  return { changed: false, data: service, text: printable(text), error };
 }

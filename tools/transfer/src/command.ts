@@ -1,4 +1,4 @@
-import { sshFlags, targetPositional, withHost } from '@winnode/connect/command';
+import { hostPositional, manyHostFlags } from '@winnode/connect/command';
 import { defineCommand, type Tool } from '@winnode/core/cli';
 import manifest from '../package.json' with { type: 'json' };
 
@@ -12,16 +12,31 @@ const cacheFlags = {
 
 const transferCommand = defineCommand({
   name: 'transfer',
-  summary: 'Copy files to a host, sending only those that differ',
+  summary: 'Copy files to or from hosts, sending only those that differ',
   details:
-    "A folder's contents land under --to. The host checks each file's SHA256 before it swaps the file in, " +
-    'and an interrupted copy resumes.',
-  positionals: { target: targetPositional, source: { describe: 'Local files and folders', variadic: true } },
+    "A folder's contents land under --to. Each file's SHA256 is checked before it is swapped in, " +
+    'and an interrupted upload resumes. With --all or --group there is no TARGET. ' +
+    'A download from several hosts makes a folder for each.',
+  positionals: {
+    target: { ...hostPositional, optional: true },
+    source: {
+      describe: "Local files and folders, or with --download the host's",
+      variadic: true,
+      optional: true,
+    },
+  },
   flags: {
-    to: { type: 'string', placeholder: 'DIR', describe: 'The folder on the host', required: true },
+    to: {
+      type: 'string',
+      placeholder: 'DIR',
+      describe: 'The folder on the host, or with --download a local one',
+      required: true,
+    },
+    download: { type: 'boolean', variable: false, describe: 'Copy from the host to this machine' },
     private: {
       type: 'boolean',
-      describe: 'Restrict that folder to SYSTEM and Administrators first, and cache nothing',
+      describe:
+        'Restrict that folder to SYSTEM and Administrators first, and cache nothing. Downloads are for you alone',
     },
     folders: {
       type: 'string',
@@ -29,17 +44,17 @@ const transferCommand = defineCommand({
       describe: 'A file of further folders to make and restrict, as render writes it',
     },
     ...cacheFlags,
-    ...sshFlags,
+    ...manyHostFlags,
   },
   changes: true,
+  timeoutPerHost: true,
   examples: [
     "winnode transfer Administrator@vm ./payload --to 'C:\\k'",
     "winnode transfer vm kubeconfig --to 'C:\\k\\secrets' --private",
+    "winnode transfer -c winnode.yaml --all tools --to 'C:\\tools'",
+    "winnode transfer vm --download 'C:\\var\\log' --to logs",
   ],
-  async run(args, context) {
-    const { prepareTransfer } = await import('./run-command.js');
-    return withHost(args.target, args, context, await prepareTransfer(args, context));
-  },
+  run: async (args, context) => (await import('./run-command.js')).runTransfer(args, context),
 });
 
 export const tool: Tool = { version: manifest.version, commands: [transferCommand] };

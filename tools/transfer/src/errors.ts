@@ -28,6 +28,11 @@ export const errorCatalog = {
     cause: 'A local file changed while it was being sent.',
     fix: 'Wait for whatever writes the file, then run the command again.',
   },
+  SOURCE_MISSING: {
+    exitCode: ExitCode.failed,
+    cause: 'A file or folder to download is not on the host.',
+    fix: 'Check the path, and that the login user may see it.',
+  },
   SOURCE_MISMATCH: {
     exitCode: ExitCode.badInput,
     cause: 'A local file does not have the SHA256 that was given for it.',

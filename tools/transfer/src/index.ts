@@ -1,6 +1,8 @@
 export { applyTransfer, commitFiles, stageFiles, type Applied, type CommitOptions } from './apply.js';
 export { createTransferCache, type TransferCache, type TransferCacheOptions } from './cache.js';
 export { describeFiles, type DescribedFile } from './describe.js';
+export { download, type DownloadResult, type DownloadSpec } from './download/download.js';
+export type { DownloadPlan, PlannedDownload } from './download/plan.js';
 export { errorCatalog, type TransferErrorCode } from './errors.js';
 export {
   inspectFiles,

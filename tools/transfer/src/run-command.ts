@@ -1,13 +1,17 @@
-import { count, formatBytes, windowsPathKey, type FolderSpec, type Host } from '@winnode/core';
+import { choosesByFlag, withNamedHosts, type HostArguments } from '@winnode/connect/command';
+import { coreError, count, formatBytes, windowsPathKey, type FolderSpec, type Host } from '@winnode/core';
 import type { CommandContext, CommandResult } from '@winnode/core/cli';
 import { createTransferCache } from './cache.js';
+import { prepareDownload } from './download/run-command.js';
 import { readFolderList } from './folder-list.js';
 import { layOut } from './layout.js';
 import { byPath, changedPaths, describeTransferPlan } from './plan.js';
 import { filesFromSources } from './sources.js';
 import { transfer, type TransferResult } from './transfer.js';
 
-interface TransferArguments {
+interface TransferArguments extends HostArguments {
+  target: string | undefined;
+  download: boolean;
   source: string[];
   to: string;
   private: boolean;
@@ -23,11 +27,11 @@ function summarize({ changed, plan, sentBytes }: TransferResult, dryRun: boolean
 }
 
 /** Checks all local input, and gives the work to do once there is a login. */
-export async function prepareTransfer(
+async function prepareUpload(
+  sources: readonly string[],
   args: TransferArguments,
-  context: CommandContext,
-): Promise<(host: Host) => Promise<CommandResult>> {
-  const found = await filesFromSources(args.source, args.to);
+): Promise<(host: Host, context: CommandContext) => Promise<CommandResult>> {
+  const found = await filesFromSources(sources, args.to);
   const destination: FolderSpec = { path: args.to, access: args.private ? 'private' : 'inherited' };
   const files = found.files.map((file) => ({ ...file, secret: args.private }));
   const listed = args.folders === undefined ? [] : await readFolderList({ path: args.folders });
@@ -36,10 +40,29 @@ export async function prepareTransfer(
   );
   const folders = [...implied, ...listed];
   layOut(files, folders);
-  const options = { ...context, cache: createTransferCache({ folder: args.cacheDir }) };
-  return async (host) => {
-    const result = await transfer(host, { files, folders }, options);
+  const cache = createTransferCache({ folder: args.cacheDir });
+  return async (host, context) => {
+    const result = await transfer(host, { files, folders }, { ...context, cache });
     const { changed, plan, sentBytes } = result;
     return { changed, data: { plan, sentBytes }, text: summarize(result, context.dryRun) };
   };
+}
+
+export function runTransfer(args: TransferArguments, context: CommandContext): Promise<CommandResult> {
+  const sources = args.target === undefined ? [] : [args.target, ...args.source];
+  const names = choosesByFlag(args) ? [] : sources.splice(0, 1);
+  if (sources.length === 0) {
+    const missing = names.length > 0 || choosesByFlag(args) ? 'SOURCE' : 'TARGET';
+    throw coreError('USAGE', `${missing} is missing.`, {
+      hint: 'Usage: winnode transfer (TARGET | --all | --group NAME) SOURCE... --to DIR',
+    });
+  }
+  if (args.download && args.folders !== undefined) {
+    throw coreError('USAGE', '--folders is for uploads only.', { hint: 'Leave it out.' });
+  }
+  return withNamedHosts(names, args, context, async (chosen) =>
+    args.download
+      ? prepareDownload({ sources, to: args.to, private: args.private }, chosen)
+      : prepareUpload(sources, args),
+  );
 }

@@ -1,6 +1,9 @@
+import { fleetExitCode } from '@winnode/connect/command';
 import { coreError, count, ExitCode, formatDuration, printable, WinnodeError } from '@winnode/core';
 import { formatError, formatTable, type CommandContext, type CommandResult } from '@winnode/core/cli';
 import { errorCatalog, type FleetResult, type HostOutcome, type HostResult } from '@winnode/fleet';
+
+export { fleetExitCode };
 
 export interface Report<Outcome extends HostOutcome> {
   result: FleetResult<Outcome>;
@@ -8,12 +11,6 @@ export interface Report<Outcome extends HostOutcome> {
   details: (host: HostResult<Outcome>) => readonly string[];
   /** What to try after these targets have failed. */
   advice: (failed: HostResult<Outcome>[]) => string[];
-}
-
-/** 1 if any host failed with 1, else the highest of their codes. An interrupt beats all. */
-export function fleetExitCode(codes: readonly number[]): number {
-  const highest = Math.max(ExitCode.done, ...codes);
-  return highest !== ExitCode.interrupted && codes.includes(ExitCode.failed) ? ExitCode.failed : highest;
 }
 
 /** A host that only waited for one that failed has not failed itself. */

@@ -1,4 +1,5 @@
 import { coreError, raceAbort, throwIfAborted, type Cancellable, type HostFiles } from '@winnode/core';
+import type SftpClient from 'ssh2-sftp-client';
 import { readContent, writeContent } from './file-content.js';
 import { noSuchFile, SftpRefusal, type SftpChannel } from './sftp-channel.js';
 import type { SftpPool } from './sftp-pool.js';
@@ -62,6 +63,15 @@ export function createFiles(currentPool: (signal?: AbortSignal) => Promise<SftpP
       perform(`read ${path}`, options, (channel) =>
         readContent(channel, toSftpPath(path), options).catch(ignoreMissing),
       ),
+    readRange: (path, { start, length, signal }) =>
+      perform(`read ${path}`, { signal }, async (channel) => {
+        const options = {
+          readStreamOptions: { start, end: start + length - 1 },
+        } as SftpClient.TransferOptions;
+        const read = channel.call((client) => client.get(toSftpPath(path), undefined, options));
+        // For no bytes at all, the library gives an empty array.
+        return read.then((bytes) => Buffer.from(bytes as Buffer), ignoreMissing);
+      }),
     list: (path, options) =>
       perform(`list ${path}`, options, async (channel) => {
         const entries = await channel.call((client) => client.list(toSftpPath(path))).catch(ignoreMissing);

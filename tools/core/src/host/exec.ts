@@ -10,10 +10,15 @@ export async function execUserScript(
   transport: Transport,
   folder: WorkFolder,
   script: string,
-  { timeoutMs, signal: parent, onStdout, onStderr, backlog }: ExecOptions,
+  { timeoutMs, stopOnError = false, signal: parent, onStdout, onStderr, backlog }: ExecOptions,
 ): Promise<number> {
   // winnode cannot tell what a user's script holds, so it stays off the command line.
-  const call = { scripts: [execScript], function: 'Invoke-UserScript', args: { Text: script }, secret: true };
+  const call = {
+    scripts: [execScript],
+    function: 'Invoke-UserScript',
+    args: { Text: script, StopOnError: stopOnError },
+    secret: true,
+  };
   let reply: Reply | undefined;
   try {
     await withDeadline({ timeoutMs, what: 'The script', signal: parent }, (signal) =>

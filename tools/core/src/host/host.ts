@@ -20,6 +20,11 @@ export interface HostFiles {
   write(path: string, content: Uint8Array, options?: Cancellable & { exclusive?: boolean }): Promise<void>;
   /** Undefined if it is missing. Past `maxBytes` it is OUTPUT_TOO_LARGE. */
   read(path: string, options: Cancellable & { maxBytes: number }): Promise<Buffer | undefined>;
+  /** Fewer bytes where the file ends sooner, and undefined if it is missing. Only downloads need it. */
+  readRange?(
+    path: string,
+    options: Cancellable & { start: number; length: number },
+  ): Promise<Buffer | undefined>;
   /** Undefined if it is missing. */
   list(path: string, options?: Cancellable): Promise<RemoteEntry[] | undefined>;
   /** Makes one level. An existing folder is no error. */
@@ -82,6 +87,8 @@ export interface HostCall extends Cancellable {
 }
 
 export interface ExecOptions extends OutputHandlers {
+  /** Ends the script at its first error, or after a top-level statement whose native program failed. */
+  stopOnError?: boolean;
   timeoutMs?: number;
 }
 
