@@ -10,6 +10,7 @@ export type StartPod = (pod: Json) => Promise<string | undefined>;
 const { name, address } = linuxNode;
 const podsHere = `/api/v1/pods?fieldSelector=spec.nodeName%3D${name}`;
 const leases = '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases';
+const renewal = (): object => ({ renewTime: new Date().toISOString().replace('Z', '000Z') });
 
 export async function registerLinuxNode({ api }: Control, version: string): Promise<void> {
   const role = 'node-role.kubernetes.io/control-plane';
@@ -34,7 +35,8 @@ export async function registerLinuxNode({ api }: Control, version: string): Prom
       nodeInfo: { kubeletVersion: version, operatingSystem: 'linux', architecture: 'amd64' },
     },
   });
-  await api.call('POST', leases, { metadata: { name }, spec: { holderIdentity: name } });
+  // Once the node controller has seen a Lease with no renewal, it takes no later one for newer.
+  await api.call('POST', leases, { metadata: { name }, spec: { holderIdentity: name, ...renewal() } });
 }
 
 function podStatus(pod: Json, crash: string | undefined): object {
@@ -73,9 +75,7 @@ async function syncPod({ api }: Control, pod: Json, start: StartPod): Promise<un
 export async function runLinuxNode(control: Control, start: StartPod): Promise<void> {
   const { api, wire } = control;
   const renewLease = (): Promise<unknown> =>
-    api.call('PATCH', `${leases}/${name}`, {
-      spec: { renewTime: new Date().toISOString().replace('Z', '000Z') },
-    });
+    api.call('PATCH', `${leases}/${name}`, { spec: renewal() });
   await Promise.all([
     every(5000, control, renewLease),
     onChange(control, [podsHere, '/api/v1/nodes', '/api/v1/configmaps'], 300, async () => {
