@@ -72,6 +72,7 @@ const preflight: Command = defineCommand({
   ...onHosts,
   name: 'preflight',
   summary: 'Check hosts, the cluster and the network between them',
+  details: 'It lists the warnings and the errors. With -v, it also lists the checks that passed.',
   flags: { ...fleetFlags, ...nodeFlags, ...checkFlags, ...replaceFlag },
   examples: ['winnode preflight Administrator@vm --kubeconfig admin.conf --skip disk'],
   run: async (args, context) =>
@@ -83,7 +84,8 @@ const status: Command = defineCommand({
   name: 'status',
   summary: 'Say whether each host is Done, Drifted, Degraded, NotJoined or Unreachable',
   details:
-    'It exits with 6 unless every host is Done. With no payload, a host is compared with the one that it got last.',
+    'It exits with 6 unless every host is Done. With no payload, a host is compared with the one that it got last. ' +
+    'With no host or group named, it also names the Windows Nodes that no host accounts for.',
   flags: { ...fleetFlags, ...nodeFlags },
   examples: ['winnode status -c winnode.yaml', 'winnode status --group gpu'],
   run: async (args, context) =>
@@ -114,11 +116,21 @@ const maintain: Command = defineCommand({
       describe: 'A PowerShell script to run as SYSTEM before the reboot',
     },
     stopOnError: { type: 'boolean', describe: 'End that script at its first error, and fail the node' },
+    ifPending: { type: 'boolean', describe: 'Leave alone the hosts that owe no reboot' },
+    resume: {
+      type: 'boolean',
+      variable: false,
+      describe: 'Act only on the hosts that an earlier run on this machine did not finish',
+    },
     ...fleetFlags,
     ...rolloutFlags,
   },
   changes: true,
-  examples: ['winnode maintain -c winnode.yaml --run install-updates.ps1'],
+  examples: [
+    'winnode maintain -c winnode.yaml --run install-updates.ps1',
+    'winnode maintain -c winnode.yaml --run install-updates.ps1 --resume',
+    'winnode maintain -c winnode.yaml --if-pending',
+  ],
   run: async (args, context) =>
     (await load()).runMaintain({ command: maintain, gatherCommand: gather, args, context }),
 });

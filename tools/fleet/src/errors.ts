@@ -68,7 +68,7 @@ export const errorCatalog = {
   MAINTENANCE_FAILED: {
     exitCode: ExitCode.failed,
     cause: 'The script given with --run failed. The node stays cordoned and was not rebooted.',
-    fix: 'Fix the script and run winnode maintain again, or put the node back with winnode node uncordon.',
+    fix: 'Fix the script and run winnode maintain again with --resume, or put the node back with winnode node uncordon.',
   },
   SCRIPTS_FORBIDDEN: {
     exitCode: ExitCode.failed,

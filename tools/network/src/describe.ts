@@ -1,5 +1,5 @@
 import { count } from '@winnode/core';
-import type { CommandContext } from '@winnode/core/cli';
+import { foldLines, type CommandContext } from '@winnode/core/cli';
 import type { NetworkStatus } from './inspect.js';
 
 export function describeChanges({ name, changes }: NetworkStatus): string {
@@ -18,7 +18,7 @@ export function describeStatus({ name, ready, problems, fix }: NetworkStatus): s
 /** Shows each change, also with --yes. A dry run has them in its result. */
 export async function confirmOnTerminal(status: NetworkStatus, context: CommandContext): Promise<void> {
   if (context.dryRun || status.changes.length === 0) return;
-  context.write('stderr', `${describeChanges(status)}\n`);
+  context.write('stderr', `${foldLines(describeChanges(status), process.stderr.columns)}\n`);
   const disturbs = status.changes.some(({ disturbsLinux }) => disturbsLinux);
   await context.confirm(`Change the cluster${disturbs ? ", and briefly cut Linux pods' traffic" : ''}?`);
 }

@@ -134,7 +134,8 @@ export async function setUpNetwork(
   if (options.dryRun || (!changed && status.ready)) return { ...status, changed };
 
   const disturbs = status.changes.some(({ disturbsLinux }) => disturbsLinux);
-  if (disturbs && unhealthy) await awaitHealth(cluster, options);
+  if (disturbs && unhealthy)
+    await runStep('cluster', 'wait for a healthy network', options, () => awaitHealth(cluster, options));
   // A person may have taken minutes to answer, and a patch must not undo what somebody did meanwhile.
   if (!isDeepStrictEqual((await examineNetwork(cluster, signal)).edits, edits)) {
     const message =

@@ -74,8 +74,7 @@ async function syncPod({ api }: Control, pod: Json, start: StartPod): Promise<un
 /** A pod that crashes is started again when a ConfigMap changes. One that runs is left alone. */
 export async function runLinuxNode(control: Control, start: StartPod): Promise<void> {
   const { api, wire } = control;
-  const renewLease = (): Promise<unknown> =>
-    api.call('PATCH', `${leases}/${name}`, { spec: renewal() });
+  const renewLease = (): Promise<unknown> => api.call('PATCH', `${leases}/${name}`, { spec: renewal() });
   await Promise.all([
     every(5000, control, renewLease),
     onChange(control, [podsHere, '/api/v1/nodes', '/api/v1/configmaps'], 300, async () => {

@@ -1,27 +1,32 @@
-import { count, ExitCode, formatBytes } from '@winnode/core';
+import { join } from 'node:path';
+import { count, definedFields, ExitCode, formatBytes, hostLogger } from '@winnode/core';
+import { cacheFolder } from '@winnode/core/cache-folder';
 import type { Command, CommandContext, CommandResult } from '@winnode/core/cli';
 import { describeChanges } from '@winnode/network/command';
-import { formatChecks } from '@winnode/preflight';
+import { formatChecks, type CheckResult } from '@winnode/preflight';
 import type {
   BootstrapOptions,
+  Change,
   FileDiff,
   FleetResult,
   HostOutcome,
   HostResult,
   NodeOutcome,
+  StatusOutcome,
 } from '@winnode/fleet';
 import { bootstrap, gather, maintain, preflight, reset, status, upgrade } from '../verbs.js';
 import type { Arguments } from './flags.js';
-import { nextCommand } from './next-command.js';
+import { nextCommand, quoteWord } from './next-command.js';
 import { configPathOf, optionsFrom } from './options.js';
-import { fleetExitCode, reportFleet, type Report } from './report.js';
+import { fleetExitCode, fold, reportFleet, type Report } from './report.js';
+import { statusTable, unaccountedSection } from './status-report.js';
 import { warnOfUnusedConfig } from './unused-config.js';
 
 export interface Invocation<Own = unknown> {
   /** The command that was typed, and the one that collects logs. */
   command: Command;
   gatherCommand: Command;
-  args: Arguments & Own;
+  args: Arguments & Own & { verbose?: boolean; logFormat?: string };
   context: CommandContext;
 }
 
@@ -36,7 +41,8 @@ function adviceFor(
 ): string[] {
   // A config that was found by itself must be named once targets are.
   const found = args.config === undefined ? configPathOf(args) : undefined;
-  const argv = [...context.argv, ...(found ? ['-c', found] : [])];
+  const typed = context.argv.filter((word) => word !== '--resume');
+  const argv = [...typed, ...(found ? ['-c', found] : [])];
   const line = (wanted: Command, hosts: readonly HostResult[]): string =>
     nextCommand(
       argv,
@@ -47,8 +53,16 @@ function adviceFor(
   const withLogs = failed.filter(
     ({ error }) => error?.exitCode === ExitCode.failed && !explainedAlready.test(error.code),
   );
+  // Any other command passes over the hosts that are finished by itself.
+  const startsOver = command.name === 'maintain' && !context.dryRun && hostCount > 1;
+  const isInterrupted = failed.some(({ error }) => error?.exitCode === ExitCode.interrupted);
+  if (isInterrupted && !startsOver && hostCount > 1) return [];
+  const resume = ['winnode', ...typed, '--resume'];
   return [
-    ...(hostCount > 1 ? [`Retry only those: ${line(command, failed)}`] : []),
+    ...(startsOver ? [`Skip the finished hosts: ${resume.map(quoteWord).join(' ')}`] : []),
+    ...(hostCount > 1
+      ? [`${startsOver ? 'Or name the rest' : 'Retry only those'}: ${line(command, failed)}`]
+      : []),
     ...(withLogs.length > 0 && /^(?:bootstrap|upgrade|maintain)$/.test(command.name)
       ? [`Collect logs: ${line(gatherCommand, withLogs)}`]
       : []),
@@ -59,23 +73,43 @@ function report<Outcome extends HostOutcome>(
   invocation: Invocation,
   result: FleetResult<Outcome>,
   details: Report<Outcome>['details'],
+  more: Pick<Report<Outcome>, 'diffs' | 'ofCluster' | 'table' | 'footer'> = {},
 ): CommandResult {
   return reportFleet(
-    { result, details, advice: (failed) => adviceFor(invocation, result.hosts.length, failed) },
+    {
+      result,
+      details,
+      ...more,
+      keepsErrorsApart: invocation.args.logFormat === 'json',
+      advice: (failed) => adviceFor(invocation, result.hosts.length, failed),
+    },
     invocation.context,
   );
 }
 
-function diffLines(diffs: readonly FileDiff[] = []): string[] {
-  return diffs.map(({ diff }) => `\n${diff.trimEnd()}`);
+/** The line, and under it the details of the change that it tells of. */
+function withDetails(line: string, change: Change | undefined): string[] {
+  return [line, ...(change?.details ?? []).map((detail) => `    ${detail}`)];
 }
 
 /** A first join has dozens of changes, which only a dry run needs to list. */
 function changeLines(
   { dryRun }: CommandContext,
-  { changes, diffs, ok, action }: HostResult<NodeOutcome>,
+  { changes, plan, ok, action }: HostResult<NodeOutcome>,
 ): string[] {
-  return dryRun || (ok && action !== 'joined') ? [...changes, ...diffLines(diffs)] : [];
+  if (!dryRun) return ok && action !== 'joined' ? changes : [];
+  return changes.flatMap((line) =>
+    withDetails(
+      line,
+      plan?.changes.find(({ text }) => text === line),
+    ),
+  );
+}
+
+/** The whole text of a new host's files would scroll its plan off the screen. */
+function diffsOfExistingFiles({ diffs, plan }: HostResult<NodeOutcome>): FileDiff[] | undefined {
+  const missing = plan?.files.files.filter(({ state }) => state === 'missing').map(({ path }) => path);
+  return diffs?.filter(({ path }) => !missing?.includes(path));
 }
 
 /** For the verbs that render a node, and so depend on its settings. */
@@ -95,12 +129,18 @@ async function runOnNodes(
   invocation: Invocation,
   verb: (options: BootstrapOptions) => Promise<FleetResult<NodeOutcome>>,
 ): Promise<CommandResult> {
-  const { context } = invocation;
+  const { args, context } = invocation;
   const result = await withOptions(invocation, verb);
-  const reported = report(invocation, result, (host) => changeLines(context, host));
+  const diffs = (host: HostResult<NodeOutcome>): FileDiff[] | undefined =>
+    args.verbose ? host.diffs : diffsOfExistingFiles(host);
+  const details = (host: HostResult<NodeOutcome>): string[] => [
+    ...changeLines(context, host),
+    ...(diffs(host)?.length === host.diffs?.length ? [] : ['(With -v, the text of each new file follows.)']),
+  ];
+  const reported = report(invocation, result, details, { diffs });
   const { network } = result;
   if (!network) return reported;
-  const planned = context.dryRun && network.changed ? `${describeChanges(network)}\n\n` : '';
+  const planned = context.dryRun && network.changed ? `${fold(describeChanges(network))}\n\n` : '';
   return { ...reported, data: { ...reported.data, network }, text: planned + String(reported.text) };
 }
 
@@ -110,33 +150,70 @@ export const runUpgrade = (invocation: Invocation): Promise<CommandResult> => ru
 
 export async function runPreflight(invocation: Invocation): Promise<CommandResult> {
   const result = await withOptions(invocation, preflight);
-  return report(invocation, result, ({ checks }) => (checks ? [formatChecks(checks)] : []));
+  const format = (checks: readonly CheckResult[]): string[] => {
+    const shown = checks.filter(
+      ({ status }) => invocation.args.verbose || status === 'warning' || status === 'error',
+    );
+    return shown.length > 0 ? [formatChecks(shown)] : [];
+  };
+  const ofCluster = result.hosts.flatMap(({ checks = [] }) => checks.filter((check) => check.ofCluster));
+  const distinct = new Map(ofCluster.map((check) => [`${check.name} ${check.message}`, check]));
+  return report(invocation, result, ({ checks = [] }) => format(checks.filter((check) => !check.ofCluster)), {
+    ofCluster: format([...distinct.values()]),
+  });
 }
 
 export async function runStatus(invocation: Invocation): Promise<CommandResult> {
-  const result = await withOptions(invocation, status);
-  const codes = result.hosts.map(
-    ({ error, state }) => error?.exitCode ?? (state === 'Done' ? ExitCode.done : ExitCode.notDone),
+  const { targets, group } = invocation.args;
+  const findUnaccounted = targets.length === 0 && group.length === 0;
+  const result = await withOptions(invocation, (options) => status({ ...options, findUnaccounted }));
+  const { hosts, healthy, clusterReasons, unaccountedNodes } = result;
+  const codes = hosts.map(
+    ({ error, healthy }) => error?.exitCode ?? (healthy ? ExitCode.done : ExitCode.notDone),
   );
+  const ownReasons = ({ reasons = [], plan }: HostResult<StatusOutcome>): string[] =>
+    reasons
+      .filter((line) => !clusterReasons.includes(line))
+      .flatMap((line) =>
+        withDetails(
+          line,
+          plan?.changes.find(({ reason }) => reason === line),
+        ),
+      );
+  const reported = report(invocation, result, ownReasons, {
+    diffs: ({ diffs }) => diffs,
+    ofCluster: clusterReasons,
+    table: statusTable(hosts, process.stdout.columns),
+    footer: unaccountedSection(result),
+  });
   return {
-    ...report(invocation, result, ({ reasons = [], diffs }) => [...reasons, ...diffLines(diffs)]),
+    ...reported,
+    data: { healthy, ...reported.data, clusterReasons, unaccountedNodes },
     exitCode: fleetExitCode(codes),
   };
 }
 
 export async function runMaintain(
-  invocation: Invocation<{ run: string | undefined; stopOnError: boolean }>,
+  invocation: Invocation<{
+    run: string | undefined;
+    stopOnError: boolean;
+    ifPending: boolean;
+    resume: boolean;
+  }>,
 ): Promise<CommandResult> {
   const { args, context } = invocation;
-  const run = args.run === undefined ? undefined : { path: args.run };
+  const options = await optionsFrom(args, context);
   const result = await maintain({
-    ...(await optionsFrom(args, context)),
-    run,
-    stopOnError: args.stopOnError,
+    ...options,
+    ...definedFields(args, ['stopOnError', 'ifPending', 'resume']),
+    run: args.run === undefined ? undefined : { path: args.run },
+    progressDir: join(options.cacheDir ?? cacheFolder(), 'maintain'),
+    onOutput({ host, line }) {
+      if (context.json) hostLogger(context.logger, host).info(line);
+      else context.write('stdout', `${host}: ${line}\n`);
+    },
   });
-  return report(invocation, result, ({ changes, output }) =>
-    context.dryRun ? changes : output ? [output] : [],
-  );
+  return report(invocation, result, ({ changes }) => (context.dryRun ? changes : []));
 }
 
 export async function runReset(invocation: Invocation): Promise<CommandResult> {
@@ -160,7 +237,7 @@ export async function runGather(
     output: args.output ?? `winnode-gather-${stamp}.tar.gz`,
   });
   const reported = report(invocation, result, ({ causes = [], missing = [] }) => [
-    ...causes,
+    ...causes.map((cause, index) => `${index + 1}. ${cause}`),
     ...missing.map(({ what, why }) => `not collected: ${what}: ${why}`),
   ]);
   const { output, bytes } = result;

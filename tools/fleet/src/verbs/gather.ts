@@ -33,20 +33,22 @@ function partsOfNode({ state: { record, placedFiles = [] }, services }: Identity
   const all = nodeLayout(record?.profile, record?.network);
   if (!record) return whatToCollect(all);
   const own = [...record.services, ...services].map(({ name }) => name);
-  const absent = all.services.filter(({ name }) => !own.includes(name));
+  const isWritten = (folder: string): boolean => {
+    const writers = all.services.filter(({ logFile }) => logFile.startsWith(`${folder}\\`));
+    return writers.length === 0 || writers.some(({ name }) => own.includes(name));
+  };
   return whatToCollect({
     ...all,
     configFiles: all.configFiles.filter((path) => placedFiles.includes(path) || !all.files.includes(path)),
-    logFolders: all.logFolders.filter(
-      (path) => !absent.some(({ logFile }) => logFile.startsWith(`${path}\\`)),
-    ),
+    logFolders: all.logFolders.filter(isWritten),
   });
 }
 
-/** The bundle finds the symptoms and a pending reboot by itself. */
+/** The bundle finds the symptoms, a cordon and a pending reboot by itself. */
 function causesIn({ status, findings }: Awaited<ReturnType<typeof readStatus>>): Found {
+  const ofCordon = status.plan?.changes.find(({ step }) => step === 'cordon')?.reason;
   return {
-    causes: findings ? findings.faults : status.reasons,
+    causes: findings ? findings.faults.filter((reason) => reason !== ofCordon) : status.reasons,
     furtherCauses: findings && [...findings.network, ...findings.differences],
     extra: { status },
   };

@@ -53,7 +53,7 @@ export async function readUnfinished(session: Session): Promise<Set<string>> {
     if (note) targets.add(entry.target);
   }
   if (targets.size > 0) return targets;
-  throw coreError('USAGE', 'No run that stopped before it finished these hosts is noted on this machine.', {
+  throw coreError('USAGE', 'This machine knows of no unfinished run on these hosts.', {
     hint: `If it ran on another machine or as another user, ${withoutResume}`,
   });
 }
