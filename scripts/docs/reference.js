@@ -50,16 +50,18 @@ function typeOf(schema) {
   return { object: 'map', string: 'text' }[schema.type] ?? schema.type ?? 'any';
 }
 
-function fieldRows(schema, path) {
-  if (schema.anyOf) return schema.anyOf.flatMap((choice) => fieldRows(choice, path));
-  if (schema.items) return fieldRows(schema.items, `${path}[]`);
+function fieldRows(schema, path, topLevel = schema.properties) {
+  if (schema.anyOf) return schema.anyOf.flatMap((choice) => fieldRows(choice, path, topLevel));
+  if (schema.items) return fieldRows(schema.items, `${path}[]`, topLevel);
   return Object.entries(schema.properties ?? {}).flatMap(([name, field]) => {
     // A file's field says that {content} may stand for its path.
     if (name === 'content') return [];
     const fieldPath = path ? `${path}.${name}` : name;
     if (!field.description) throw new Error(`The config field ${fieldPath} has no description.`);
     const meaning = prose(field.description) + (schema.required?.includes(name) ? ' Required.' : '');
-    return [[code(fieldPath), typeOf(field), meaning], ...fieldRows(field, fieldPath)];
+    if (path === 'hosts[]' && name in topLevel)
+      return [[code(fieldPath), typeOf(field), `As ${code(name)} above, for this host.`]];
+    return [[code(fieldPath), typeOf(field), meaning], ...fieldRows(field, fieldPath, topLevel)];
   });
 }
 

@@ -54,6 +54,15 @@ test('with no --kubeconfig, init names the cluster that it found, and no passwor
   expect(stdout).not.toContain('sesame');
 });
 
+test("with a join line's values, init names the token's file and not the token", async () => {
+  const { server, tokenFile, caHash, token } = lab.cluster.join;
+  const values = ['--server', server, '--token-file', tokenFile, '--ca-hash', caHash];
+  const { outcome, content, cluster } = await winnodeJson(lab, ['init', ...values, '-o', '-']);
+  expect([outcome, cluster?.profile]).toEqual(['ok', 'kubeadm']);
+  expect(parse(content)).toEqual({ version: 1, server, caHash, tokenFile: expect.any(String) });
+  expect(content).not.toContain(token);
+});
+
 test("what init writes joins the hosts, and each then follows its own and its group's settings", async () => {
   const [first, second] = lab.hosts;
   const { next } = await init('-o', 'joined.yaml');

@@ -98,17 +98,16 @@ export async function runInit(args: InitArguments, context: CommandContext): Pro
   const content = configText(draft, cluster);
   const { todo, command } = nextSteps(output, draft, cluster);
   const data = { output, content, hosts: hosts.map(({ target }) => target), cluster, todo, next: command };
-  const advice = [
-    ...todo,
-    `Next, see the plan with \`${command} --dry-run\`, and join with:`,
-    `  ${command}`,
-  ];
+  const advice = [...todo, 'Next, run this. With --dry-run, it only shows the plan.', `  ${command}`];
   if (output === '-') {
     logger.info([`Save this as ${defaultConfig}.`, ...advice].join('\n'));
     return { changed: false, data, text: content };
   }
   const changed = await save(output, content, force, dryRun);
   const outcome = changed ? (dryRun ? 'Would write' : 'Wrote') : 'No change to';
-  const summary = `${outcome} ${output}, with ${count(hosts.length, 'host')}${cluster ? ` for the ${cluster.profile} cluster at ${cluster.server}` : ''}.`;
+  const summary = [
+    `${outcome} ${output}, with ${count(hosts.length, 'host')}.`,
+    ...(cluster ? [`It is for the ${cluster.profile} cluster at ${cluster.server}.`] : []),
+  ].join('\n');
   return { changed, data, text: (dryRun ? [content, summary] : [summary, ...advice]).join('\n') };
 }

@@ -53,9 +53,7 @@ async function askHosts(
 ): Promise<Map<CheckedEntry, string>> {
   const names = new Map<CheckedEntry, string>();
   const { logger, parallel = 10 } = options;
-  logger?.info(
-    `Asking the listed hosts which of them is ${wanted.join(' or ')}. A host's nodeName would save this.`,
-  );
+  logger?.info(`Asking the listed hosts which of them is ${wanted.join(' or ')}.`);
   const allFound = new AbortController();
   const signal = AbortSignal.any([allFound.signal, ...(options.signal ? [options.signal] : [])]);
   const hosts = { places: new Places(Math.max(parallel, 1)), connect };
