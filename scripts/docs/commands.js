@@ -1,46 +1,52 @@
 import { code, load, prose, sentence, unpaddedTable } from './parts.js';
 
-const { flagName, flagsOf, networkFlags, usageOf } = await load('@winnode/core/cli');
+const { flagName, flagSections, flagsOf, usageOf } = await load('@winnode/core/cli');
 const tools = await (await load('@winnode/cli')).loadTools();
 
 const sharedFlags = {
   'Common flags': flagsOf({ changes: true, confirms: true }),
   'SSH flags': (await load('@winnode/connect/command')).sshFlags,
-  'Cluster flags': { ...(await load('@winnode/cluster/command')).clusterFlags, ...networkFlags },
+  'Cluster flags': (await load('@winnode/cluster/command')).clusterFlags,
 };
 
 const link = (title, text = title) => `[${text}](#${title.toLowerCase().replaceAll(' ', '-')})`;
-const placeholders = { boolean: '', string: ' TEXT', integer: ' N', duration: ' DURATION', list: ' TEXT' };
 
-function flagRow([key, { type, alias, describe, choices, required, defaultText }]) {
+function flagRow({ usage, flag: { type, alias, describe, choices, required, variable, defaultText } }) {
   const meaning = [
     sentence(describe),
     choices && `One of ${choices.map(code).join(', ')}.`,
     type === 'list' && 'May be repeated.',
+    variable === false && 'Has no variable.',
     required && 'Required.',
     defaultText && `Default: ${sentence(defaultText)}`,
   ];
-  const names = [
-    alias && code(`${alias.length > 1 ? '--' : '-'}${alias}`),
-    code(`--${flagName(key)}${placeholders[type]}`),
-  ];
+  const names = [alias && code(`${alias.length > 1 ? '--' : '-'}${alias}`), code(usage)];
   return [names.filter(Boolean).join(', '), meaning.filter(Boolean).join(' ')];
 }
 
-/** The shared groups that a command takes whole, and its other flags. */
-function splitFlags(command) {
-  const flags = command.flags ?? {};
-  const groups = Object.keys(sharedFlags).filter((title) =>
+/** The titles of the shared groups that a command takes whole. */
+function sharedGroupsOf({ flags = {} }) {
+  return Object.keys(sharedFlags).filter((title) =>
     Object.entries(sharedFlags[title]).every(([key, flag]) => flags[key] === flag),
   );
-  const own = Object.entries(flags).filter(([key]) => !groups.some((title) => key in sharedFlags[title]));
-  return { groups, own };
+}
+
+/** A command's groups as its help shows them, without the flags that "Shared flags" lists. */
+function ownSections(command) {
+  const shared = sharedGroupsOf(command);
+  const isOwn = ({ key, flag }) =>
+    command.flags?.[key] === flag && !shared.some((title) => key in sharedFlags[title]);
+  return flagSections(command)
+    .map(({ title, flags }) => ({
+      title: shared.includes(title) ? `Further ${title.replace('Cluster', 'cluster')}` : title,
+      flags: flags.filter(isOwn),
+    }))
+    .filter(({ flags }) => flags.length > 0);
 }
 
 function commandSection(command) {
-  const { groups } = splitFlags(command);
   const takes = [
-    ...groups.map((title) => `the ${link(title, title.replace('Cluster', 'cluster'))}`),
+    ...sharedGroupsOf(command).map((title) => `the ${link(title, title.replace('Cluster', 'cluster'))}`),
     command.changes && code('--dry-run'),
     command.confirms && code('--yes'),
   ].filter(Boolean);
@@ -62,35 +68,42 @@ function commandSection(command) {
   ].filter(Boolean);
 }
 
-/** One table for all of a tool's commands, since they share most flags. */
+/** One table for each group of a tool's flags, since its commands share most of them. */
 function toolFlags({ commands }) {
-  const rows = new Map();
+  const tables = new Map([['Flags', new Map()]]);
   for (const command of commands) {
-    for (const cells of splitFlags(command).own.map(flagRow)) {
-      const row = rows.get(cells.join()) ?? { cells, users: [] };
-      rows.set(cells.join(), row);
-      row.users.push(command.name.split(' ').at(-1));
+    for (const { title, flags } of ownSections(command)) {
+      const rows = tables.get(title) ?? new Map();
+      tables.set(title, rows);
+      for (const cells of flags.map(flagRow)) {
+        const row = rows.get(cells.join()) ?? { cells, users: [] };
+        rows.set(cells.join(), row);
+        row.users.push(command.name.split(' ').at(-1));
+      }
     }
   }
-  if (rows.size === 0) return [];
-  if (commands.length === 1)
-    return [
+  const several = commands.length > 1;
+  const usersCell = (users) => (users.length === commands.length ? 'all' : users.join(', '));
+  const sections = [...tables]
+    .filter(([, rows]) => rows.size > 0)
+    .flatMap(([title, rows]) => [
+      ...(title === 'Flags' ? [] : [`**${title}**`]),
       unpaddedTable(
-        ['Flag', 'Meaning'],
-        [...rows.values()].map(({ cells }) => cells),
+        ['Flag', 'Meaning', ...(several ? ['Commands'] : [])],
+        [...rows.values()].map(({ cells, users }) => [...cells, ...(several ? [usersCell(users)] : [])]),
       ),
-    ];
+    ]);
   const names = new Set(commands.map(({ name }) => name.split(' ')[0]));
-  return [
-    `### Flags of ${new Intl.ListFormat('en-GB').format(names)}`,
-    unpaddedTable(
-      ['Flag', 'Meaning', 'Commands'],
-      [...rows.values()].map(({ cells, users }) => [
-        ...cells,
-        users.length === commands.length ? 'all' : users.join(', '),
-      ]),
-    ),
-  ];
+  return several && sections.length > 0
+    ? [`### Flags of ${new Intl.ListFormat('en-GB').format(names)}`, ...sections]
+    : sections;
+}
+
+function sharedRows(flags) {
+  return flagSections({ flags, changes: true, confirms: true })
+    .flatMap((section) => section.flags)
+    .filter(({ key }) => key in flags)
+    .map(flagRow);
 }
 
 export function commandSections() {
@@ -104,7 +117,7 @@ export function commandSections() {
     '## Shared flags',
     ...Object.entries(sharedFlags).flatMap(([title, flags]) => [
       `### ${title}`,
-      unpaddedTable(['Flag', 'Meaning'], Object.entries(flags).map(flagRow)),
+      unpaddedTable(['Flag', 'Meaning'], sharedRows(flags)),
     ]),
   ];
 }

@@ -11,10 +11,13 @@ const introduction = `# Reference
 
 - \`winnode X\` and \`winnode-X\` are the same command. Each takes \`--help\`, \`--version\` and the
   [common flags](#common-flags); \`--dry-run\` and \`--yes\` apply where a command's section says so.
-- Each flag is also a variable: \`--node-name\` is \`WINNODE_NODE_NAME\`. A flag beats its variable, which beats
+- \`winnode help X\` is \`winnode X --help\`. A mistyped command or flag gets a suggestion.
+- Each flag is also a variable, unless its row says otherwise: \`--node-name\` is \`WINNODE_NODE_NAME\`. A flag beats its variable, which beats
   the config file. \`KUBECONFIG\`, \`HTTPS_PROXY\`, \`HTTP_PROXY\` and \`NO_PROXY\` work as usual.
 - A duration has a unit, as in \`90s\` or \`10m\`.
 - Results go to stdout, and logs and progress to stderr.
+- With \`--log-format json\`, each line of the log is an object with a \`level\`, a \`message\` and a \`timestamp\`.
+  A line about one host adds \`host\`, and an error adds its \`code\` and \`hint\`. It is the default of \`operator run\`.
 - With \`--json\`, stdout is one object: \`{"ok": true, "changed": false, ...}\`, or \`{"ok": false, "error": {...}}\`
   whose error has a \`code\`, a \`message\` and a \`hint\`. A command that takes several hosts adds \`hosts\`, a list
   of \`{"target", "ok", "changed", ...}\`, even for one.
