@@ -1,5 +1,6 @@
 // Bundles the named packages, or every package and the root one. build-types.js adds their declarations.
 import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { libraries, packages, root, rootManifest, sourceBySpecifier, syncFolder } from './workspace.js';
@@ -52,13 +53,19 @@ async function buildRoot() {
   ]);
 }
 
-// yargs needs longer to load and lay out a page than --help may take, so both `winnode` bins get theirs ready-made.
+// yargs needs longer to load and lay out a page than --help may take, so each package's bins get theirs ready-made.
 function buildHelp() {
-  const pages = execFileSync(process.execPath, [join(root, 'dist/winnode.js'), '__help'], {
-    encoding: 'utf8',
-  });
-  for (const folder of [join(root, 'dist'), join(root, 'tools/cli/dist')])
-    syncFolder(folder, new Map([[join(folder, 'help.json'), pages]]), { keep: () => true });
+  const pages = Object.entries(
+    JSON.parse(execFileSync(process.execPath, [join(root, 'dist/winnode.js'), '__help'])),
+  );
+  for (const { folder, manifest } of [{ folder: root, manifest: rootManifest }, ...packages]) {
+    if (!manifest.bin) continue;
+    const own = pages.filter(
+      ([name]) => manifest.bin.winnode ?? manifest.bin[`winnode-${name.split(' ')[0]}`],
+    );
+    const file = new Map([[join(folder, 'dist/help.json'), JSON.stringify(Object.fromEntries(own))]]);
+    syncFolder(join(folder, 'dist'), file, { keep: () => true });
+  }
 }
 
 const named = process.argv.slice(2);
@@ -70,3 +77,5 @@ await Promise.all(
     : [...packages.map(buildPackage), buildRoot()],
 );
 if (named.length === 0) buildHelp();
+// The pages come from the root package's build, so these may be out of date.
+for (const name of named) rmSync(join(root, 'tools', name, 'dist/help.json'), { force: true });

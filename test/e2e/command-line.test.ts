@@ -20,6 +20,10 @@ test('--help gives the stored page, and loads none of the large libraries', () =
     stdout: `${pages.bootstrap}\n`,
     stderr: '',
   });
+  const printed = (...args) => run(['--import', watch, ...args]).stdout;
+  expect(printed('tools/cli/bin/winnode.js', '-h')).toBe(`${pages['']}\n`);
+  expect(printed('dist/winnode.js', 'help', 'service', 'ensure')).toBe(`${pages['service ensure']}\n`);
+  expect(printed('tools/connect/bin/winnode-exec.js', '--help')).toContain('Usage: winnode-exec ');
   expect(run(['--import', watch, 'dist/winnode.js', 'version']).stderr).toContain('It loads yargs');
 });
 

@@ -56,7 +56,9 @@ test("the list of each package's commands is that of its bins", () => {
 });
 
 test('each command that a text tells the user to run exists', () => {
-  const named = texts.flatMap((text) => [...text.matchAll(/(?:`|\b[Rr]un:? )winnode ([a-z]+(?: [a-z]+)?)/g)]);
+  const named = texts.flatMap((text) => [
+    ...text.matchAll(/(?:`|\b[Rr]un:? )winnode (?!where )([a-z]+(?: [a-z]+)?)/g),
+  ]);
   expect(named.length).toBeGreaterThan(50);
   const exists = (words) =>
     commands.some((name) => `${words} `.startsWith(`${name} `) || name.startsWith(`${words} `));

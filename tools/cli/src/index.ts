@@ -1,4 +1,3 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { helpPages, runTools, type Tool } from '@winnode/core/cli';
 import { tool as bootstrap } from '@winnode/bootstrap/command';
@@ -36,7 +35,6 @@ const own = {
 
 // scripts/build.js asks for the help pages, and leaves them beside this file.
 const helpRequest = '__help';
-const helpFile = new URL('help.json', import.meta.url);
 
 function toolsAt(version: string): Tool[] {
   const tools = Object.values(own);
@@ -52,7 +50,7 @@ function programAt(version: string): Parameters<typeof runTools>[0] {
     tools: toolsAt(version),
     version,
     introduction: 'Turn a Windows Server machine into a Kubernetes or OpenShift worker over SSH.',
-    help: existsSync(helpFile) ? (JSON.parse(readFileSync(helpFile, 'utf8')) as Record<string, string>) : {},
+    helpFile: fileURLToPath(new URL('help.json', import.meta.url)),
     manualFolder: fileURLToPath(new URL('..', import.meta.url)),
   };
 }

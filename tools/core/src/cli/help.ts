@@ -1,3 +1,4 @@
+import { existsSync, readFileSync } from 'node:fs';
 import type { Argv } from 'yargs';
 import type { Command, Flag } from './command.js';
 import { flagSections, positionalName, usageOf } from './declarations.js';
@@ -69,4 +70,12 @@ export async function helpPages(program: Program): Promise<Record<string, string
     topics.push(...topic.subtopics.values());
   }
   return pages;
+}
+
+/** The page that the build made, if the words are just `help NAME` or `NAME --help`. */
+export function storedHelp({ helpFile }: Program, words: readonly string[]): string | undefined {
+  const name = words.filter((word, at) => word !== '--help' && word !== '-h' && (word !== 'help' || at > 0));
+  if (name.length === words.length || !helpFile || !existsSync(helpFile)) return undefined;
+  const pages = JSON.parse(readFileSync(helpFile, 'utf8')) as Record<string, string>;
+  return new Map(Object.entries(pages)).get(name.join(' '));
 }

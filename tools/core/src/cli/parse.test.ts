@@ -153,11 +153,3 @@ test.each([
   expect(await parse(line)).toEqual({ output: expect.stringContaining('Usage: ') });
   expect(await parse(line)).toEqual(await parse(plain));
 });
-
-test('a page that was made at build time is used', async () => {
-  const built = { ...program, help: { '': 'overview', 'service ensure': 'page' } };
-  const outputs = ['-h', 'help service ensure', 'service ensure --help'].map(
-    async (line) => (await parseInvocation(built, line.split(' '))).output,
-  );
-  expect(await Promise.all(outputs)).toEqual(['overview', 'page', 'page']);
-});

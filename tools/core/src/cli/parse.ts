@@ -3,7 +3,7 @@ import type { WinnodeError } from '../errors.js';
 import { namePositionals, readFlag } from './arguments.js';
 import type { Command, Flag } from './command.js';
 import { flagName, flagsOf, positionalName, variableName } from './declarations.js';
-import { helpFor, helpWidth } from './help.js';
+import { helpFor, helpWidth, storedHelp } from './help.js';
 import { topicsOf, type Program, type Topic } from './program.js';
 import { unknownFlagMessage, usageError } from './usage-error.js';
 
@@ -96,14 +96,8 @@ export async function parseInvocation(program: Program, words: readonly string[]
   const [flagWords, afterDashes] = [words.slice(0, end), words.slice(end + 1)];
   const asksHelp = flagWords.includes('--help') || flagWords.includes('-h');
   const asksVersion = flagWords.includes('--version');
-  const page = asksHelp
-    ? words.filter((word) => word !== '--help' && word !== '-h')
-    : words[0] === 'help'
-      ? words.slice(1)
-      : undefined;
-  const name = page?.join(' ');
-  if (name !== undefined && program.help && Object.hasOwn(program.help, name))
-    return { output: program.help[name]! };
+  const stored = storedHelp(program, words);
+  if (stored) return { output: stored };
 
   const { default: yargs } = await import('yargs');
   let topic = topicsOf(program);

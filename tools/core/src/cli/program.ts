@@ -4,8 +4,8 @@ export interface Program {
   tools: readonly Tool[];
   version: string;
   introduction?: string;
-  /** What `helpPages` gave when the program was built. */
-  help?: Readonly<Record<string, string>>;
+  /** A JSON file with what `helpPages` gave at build time. If it is missing, help is laid out when asked for. */
+  helpFile?: string;
   /** The folder that holds docs/ and examples/, if they are installed. */
   manualFolder?: string;
   /** There is no `winnode`, but only the `winnode-NAME` bins of these tools. */

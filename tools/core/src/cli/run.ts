@@ -1,4 +1,6 @@
 import { setMaxListeners } from 'node:events';
+import { existsSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Logger } from 'winston';
 import { coreError, toWinnodeError } from '../error-catalog.js';
 import { ExitCode, type WinnodeError } from '../errors.js';
@@ -137,8 +139,8 @@ export async function runTools(
 
 /** The bin `winnode-NAME` of a tool that is installed on its own. It is `winnode NAME`. */
 export function runTool(tool: Tool, name: string): Promise<void> {
-  return runTools({ tools: [tool], version: tool.version, standalone: true }, [
-    name,
-    ...process.argv.slice(2),
-  ]);
+  const [, bin = '', ...words] = process.argv;
+  // The bin is reached through a link, and lies in its package's bin/.
+  const helpFile = existsSync(bin) ? join(realpathSync(bin), '../../dist/help.json') : undefined;
+  return runTools({ tools: [tool], version: tool.version, standalone: true, helpFile }, [name, ...words]);
 }
