@@ -7,7 +7,8 @@ function Add-ExitCodeCheck([string]$Text, $Ast) {
     $judges = '\$(global:)?LASTEXITCODE|\$\?'
     $statements = @($Ast.EndBlock.Statements)
     $at = $Text.Length
-    $separator = "`n`n"
+    # A last statement that fails without the checks must fail with them, and they would hide its $?.
+    $separator = "`n`n" + 'if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }; '
     $nextJudges = $false
     for ($index = $statements.Count - 1; $index -ge 0; $index--) {
         $extent = $statements[$index].Extent

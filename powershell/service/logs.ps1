@@ -106,7 +106,11 @@ function Send-Log($Request) {
     $cursor = $Request.cursor
     $timer = [Diagnostics.Stopwatch]::StartNew()
     while (-not [IO.File]::Exists($stopFile)) {
-        $stream = Open-Log $Request.path
+        try { $stream = Open-Log $Request.path } catch {
+            # Antivirus or a backup may hold a log for a moment, which must not end the following.
+            if (-not ($cursor -and $Request.seconds) -or (Get-Win32Error $_) -notin 32, 33) { throw }
+            $stream = $null
+        }
         try {
             if (-not $cursor) {
                 $cursor = @{ offset = [long]0; anchor = '' }

@@ -75,13 +75,13 @@ describe('-c', () => {
         addresses: [{ type: 'InternalIP', address: two.address }],
       },
     });
-    const hosts = lab.hosts.map(({ target, address }) => ({ target, nodeIp: address }));
+    const hosts = lab.hosts.map(({ address }) => `Administrator@${address}`);
     writeFileSync(
       join(lab.dir, 'ips.yaml'),
       stringify({ version: 1, kubeconfig: lab.kubeconfig, ssh, hosts }),
     );
     const args = ['exec', 'registered', '-c', 'ips.yaml', '--dry-run', '--', '1'];
-    expect((await winnode(...args)).stdout).toBe(`Would run on ${two.target}: 1\n`);
+    expect((await winnode(...args)).stdout).toBe(`Would run on Administrator@${two.address}: 1\n`);
   });
 
   test('a tool for one host refuses a group of two', async () => {
@@ -168,6 +168,7 @@ describe('exec', () => {
   test.each([
     ['Get-Item C:\\nosuch; "after"', 1, ''],
     ['sc.exe query nosuch >$null # A note\n"after"', 1060, ''],
+    ['Get-Item C:\\nosuch -ErrorAction Continue', 1, ''],
     ['$text = sc.exe query nosuch', 1060, ''],
     ['sc.exe query nosuch >$null; if ($LASTEXITCODE -eq 1060) { "absent" }; "after"', 0, 'absent after'],
     ['Get-Item C:\\nosuch -ErrorAction SilentlyContinue; if (-not $?) { "absent" }', 0, 'absent'],
@@ -280,6 +281,16 @@ describe('logs', () => {
     ]);
     expect([service, lines]).toEqual(['flanneld', [expect.stringMatching(/^token .* \?\[2J$/)]]);
     expect(lines[0]).not.toContain('0123456789abcdef');
+  });
+
+  test('a log that a program has locked is an error, and no empty output', async () => {
+    const release = one.holdFile('C:\\logs\\ssh.log');
+    await expect(
+      readServiceLog(host, 'sshd', { onLines: () => undefined }).finally(release),
+    ).rejects.toMatchObject({
+      code: 'SCRIPT_FAILED',
+      message: expect.stringContaining('ssh.log'),
+    });
   });
 
   test('an unknown service lists those that there are', async () => {

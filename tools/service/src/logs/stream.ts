@@ -26,7 +26,6 @@ interface Request {
   tail: number | null;
   cursor: { offset: number; anchor: string } | null;
   seconds: number;
-  stopFile: string;
 }
 
 // After a drop or a kill, nobody can stop the host's PowerShell, so each ends by itself.
@@ -34,7 +33,7 @@ const followSeconds = 30;
 const stopWaitMs = 5000;
 
 /** `Host.call` answers only at its end, so this is an exec. The request is base64, and so stays data. */
-function scriptFor(request: Request): string {
+function scriptFor(request: Request & { stopFile: string }): string {
   const encoded = Buffer.from(JSON.stringify(request)).toString('base64');
   const json = `[Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('${encoded}'))`;
   return `$ErrorActionPreference = 'Stop'\n${logsScript}\nSend-Log (ConvertFrom-Json -InputObject (${json}))\nexit 0`;
@@ -60,11 +59,12 @@ async function runOnce(
   { signal, backlog }: StreamOptions,
 ): Promise<void> {
   throwIfAborted(signal);
+  const stopFile = `logs-${randomUUID()}.stop`;
   let held = '';
   let problem = '';
   // Not the caller's signal: after that one, the exec is followed to its end.
   const abandon = new AbortController();
-  const running = host.exec(scriptFor(request), {
+  const running = host.exec(scriptFor({ ...request, stopFile }), {
     signal: abandon.signal,
     backlog() {
       const wait = signal?.aborted ? undefined : backlog?.();
@@ -86,7 +86,7 @@ async function runOnce(
   try {
     if ((await raceAbort(running, signal)) === 0) return;
   } catch (error) {
-    await stop(host, request.stopFile, running);
+    await stop(host, stopFile, running);
     throw error;
   } finally {
     abandon.abort();
@@ -107,7 +107,6 @@ export async function streamLog(
     tail: options.tail ?? null,
     cursor: null,
     seconds: options.follow ? followSeconds : 0,
-    stopFile: `logs-${randomUUID()}.stop`,
   };
   do await resumeAfterDrop(host, options, () => runOnce(host, request, onBytes, options));
   while (options.follow);
