@@ -128,7 +128,8 @@ export async function recoverFromChange<Want extends Found>(
     if (slot) staysOut(run, job.want.nodeName, because);
     return ending;
   };
-  if (run.interrupted) return endWith(cause, 'its change was interrupted. The same command finishes it');
+  const again = `The same command${session.options.progressDir === undefined ? '' : ' with --resume'}`;
+  if (run.interrupted) return endWith(cause, `its change was interrupted. ${again} finishes it`);
   if (code === 'LEASE_LOST') return endWith(cause, 'another run took its host over');
   if (!course.revertible) return endWith(cause, 'its change failed');
 
