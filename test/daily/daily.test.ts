@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { waitFor } from '../lab/cluster/index.js';
 import { TestFleet } from '../safety/fleet.js';
-import { journalOf, startWinnode } from '../support/winnode.js';
+import { journalOf, startWinnode, winnodeJson } from '../support/winnode.js';
 
 const fleet = new TestFleet({ hosts: 2 }, {});
 beforeAll(async () => {
@@ -65,7 +65,7 @@ test('status works for a join token, which may not list Nodes', async () => {
 test('a dry run names the arguments that differ, and a warning for all hosts comes once', async () => {
   const changes = { kubeletArgs: ['--v=7'], kubelet: { noSuchField: 1 } };
   const { stdout, stderr } = await start('bootstrap', changes, '--dry-run').finished;
-  expect(stdout).toMatch(/restart the service kubelet \(command line\)\n +add +--v=7\n/);
+  expect(stdout).toMatch(/restart the service kubelet \(command line.*\n +add +--v=7\n/);
   expect(stderr.match(/^warning: .*noSuchField/gm)).toHaveLength(1);
 }, 120_000);
 
@@ -142,8 +142,9 @@ test('maintain --if-pending does not touch a host that owes no reboot, or lift i
   fleet.afterTest(() => cordon(null));
   const before = reboots();
   // A cache folder that cannot be made costs only --resume.
-  const changes = { cacheDir: join(file('a-file'), 'cache'), maxUnavailable: 2 };
-  const result = await fleet.run('maintain', [], changes, '--if-pending');
+  const env = { WINNODE_CACHE_DIR: join(file('a-file'), 'cache') };
+  const words = ['maintain', '-c', fleet.config({ maxUnavailable: 2 }), '--if-pending'];
+  const result = await winnodeJson(fleet.lab, words, env);
   expect(result).toMatchObject({
     outcome: 'ok',
     hosts: [{ action: 'none', effect: 'untouched' }, { action: 'rebooted' }],

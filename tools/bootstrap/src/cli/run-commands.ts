@@ -202,12 +202,11 @@ export async function runMaintain(
   }>,
 ): Promise<CommandResult> {
   const { args, context } = invocation;
-  const options = await optionsFrom(args, context);
   const result = await maintain({
-    ...options,
+    ...(await optionsFrom(args, context)),
     ...definedFields(args, ['stopOnError', 'ifPending', 'resume']),
     run: args.run === undefined ? undefined : { path: args.run },
-    progressDir: join(options.cacheDir ?? cacheFolder(), 'maintain'),
+    progressDir: join(cacheFolder(), 'maintain'),
     onOutput({ host, line }) {
       if (context.json) hostLogger(context.logger, host).info(line);
       else context.write('stdout', `${host}: ${line}\n`);
