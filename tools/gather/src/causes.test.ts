@@ -6,7 +6,10 @@ test('what brings the rest about comes first, wherever it stands in a log', () =
     '\n',
   );
   const causes = likelyCauses({
-    features: { features: [{ name: 'Containers', state: 'Installed' }], pendingReboot: ['windows-update'] },
+    features: {
+      features: [{ name: 'Containers', state: 'Installed' }],
+      pendingReboot: ['windows-update', 'file-renames'],
+    },
     services: [{ name: 'kubelet', state: 'Stopped', exitCode: 1 }],
     logs: [{ path: 'kubelet.log', text }],
     node: { ready: false, notReadyReason: 'no status', conditions: [], cordoned: true },

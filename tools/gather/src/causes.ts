@@ -84,9 +84,9 @@ function nodeCauses({ node }: Evidence): string[] {
 }
 
 function pendingReboot({ features }: Evidence): string[] {
-  return features?.pendingReboot.length
-    ? [`Windows is waiting for a reboot (${features.pendingReboot.join(', ')}).`]
-    : [];
+  // Windows refills its pending renames after most boots, so they explain nothing.
+  const signs = features?.pendingReboot.filter((sign) => sign !== 'file-renames') ?? [];
+  return signs.length > 0 ? [`Windows is waiting for a reboot (${signs.join(', ')}).`] : [];
 }
 
 /** The likeliest first: each kind can bring about those after it. */
