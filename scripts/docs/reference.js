@@ -19,7 +19,7 @@ const introduction = `# Reference
 - With \`--log-format json\`, each line of the log is an object with a \`level\`, a \`message\` and a \`timestamp\`.
   A line about one host adds \`host\`, and an error adds its \`code\` and \`hint\`. It is the default of \`operator run\`.
 - With \`--json\`, stdout is one object: \`{"ok": true, "changed": false, ...}\`, or \`{"ok": false, "error": {...}}\`
-  whose error has a \`code\`, a \`message\` and a \`hint\`. A command that takes several hosts adds \`hosts\`, a list
+  whose error has a \`code\`, a \`message\`, a \`hint\` and \`retryable\`. A command that takes several hosts adds \`hosts\`, a list
   of \`{"target", "ok", "changed", ...}\`, even for one.
 - The first Ctrl-C stops cleanly, and a second one stops at once.`;
 
@@ -30,7 +30,7 @@ const exitMeanings = {
   unreachable: 'Unreachable.',
   refused: 'A login or a host key was refused.',
   rebootRequired: 'A reboot is required.',
-  notDone: '`status` found a host that is not Done.',
+  notDone: 'A check found that a host is not Done, a network is not ready, or a service does not run.',
   interrupted: 'Interrupted.',
 };
 
@@ -42,7 +42,7 @@ async function exitCodeSection() {
   return [
     '## Exit codes',
     table(['Code', 'Meaning'], rows),
-    'Several hosts give 1 if any gave 1, else the highest of theirs. `exec` passes on a code from 0 to 255, and turns a larger one into 1.',
+    'A run over several hosts exits with 1 if any host gave 1, and otherwise with the highest of their codes. `exec` passes on a code from 0 to 255, and turns a larger one into 1.',
   ];
 }
 
