@@ -11,7 +11,8 @@ export const code = (text) => `\`${text}\``;
 
 /** Terminal text as Markdown that shows the same characters. */
 export function prose(text) {
-  const escape = (plain) => plain.replace(/[\\`*_<[]/g, '\\$&').replace(/(?<=^|[ (])--[a-z][-a-z]*[a-z]/g, code);
+  const escape = (plain) =>
+    plain.replace(/[\\`*_<[]/g, '\\$&').replace(/(?<=^|[ (])--[a-z][-a-z]*[a-z]/g, code);
   // The odd parts are what the text itself has put in backticks.
   return text
     .split(/(`[^`]+`)/)
