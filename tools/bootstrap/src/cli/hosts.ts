@@ -22,7 +22,7 @@ export async function inventoryFrom(
 
 /**
  * The config may list an inventory's host by its address or by its alias, and its settings win.
- * `others` are the config's hosts that the inventory lacks, which only a name picks.
+ * `others` are the config's hosts that the inventory lacks, which only their own names pick.
  */
 export function combineHosts(
   inventory: readonly HostEntry[],
@@ -36,5 +36,6 @@ export function combineHosts(
     const [{ target } = entry] = byTarget ? selectHosts([byTarget], { names: [entry.target] }) : [];
     return applyGroups({ ...entry, ...own, target, ssh: { ...entry.ssh, ...own?.ssh } }, groups);
   });
-  return { listed, others: [...others] };
+  // They have their group's settings already, and its name must not reach beyond the inventory.
+  return { listed, others: [...others].map((entry) => ({ ...entry, group: undefined })) };
 }
