@@ -91,7 +91,7 @@ async function hostsFrom(
   ].includes('-');
   const chosen = isPiped
     ? selectHosts(hosts, selection, { logger })
-    : await resolveHosts({ ...options, hosts }, selection);
+    : await resolveHosts({ ...options, hosts }, selection, { nodeBeatsGroup: true });
   return chosen.map((entry) => withFlags(withLogin(entry), args));
 }
 

@@ -5,7 +5,7 @@ import { messageOf, throwIfAborted, withDeadline } from '@winnode/core';
 import { getNode, type NodeSummary } from '@winnode/node';
 import { nodeSettingsSchema } from '@winnode/render';
 import { checkEntries, type CheckedEntry } from '../config/entries.js';
-import { hostsNamed, selectHosts, withoutUser, type HostSelection } from '../config/select.js';
+import { findHost, hostsNamed, selectHosts, withoutUser, type HostSelection } from '../config/select.js';
 import type { FleetOptions, HostEntry } from '../options.js';
 import { openClusterAccess } from '../session/cluster-access.js';
 import { inspectNodeState } from '../survey/node-state.js';
@@ -84,11 +84,19 @@ async function registeredNames(options: Options, unknown: string[]): Promise<(st
   return entries.map((entry) => names.get(entry) ?? asked?.get(entry));
 }
 
-/** As `selectHosts`, but a name that matches no host may be what one of them registered as. It changes nothing. */
-export async function resolveHosts(options: Options, selection: HostSelection): Promise<HostEntry[]> {
+/**
+ * As `selectHosts`, but a name that matches no host may be what one of them registered as. It changes nothing.
+ * With `nodeBeatsGroup`, the cluster is asked about a group's name too, so that a Node of that name picks only its own host.
+ */
+export async function resolveHosts(
+  options: Options,
+  selection: HostSelection,
+  { nodeBeatsGroup = false }: { nodeBeatsGroup?: boolean } = {},
+): Promise<HostEntry[]> {
   const { hosts, logger, signal } = options;
   const { names = [] } = selection;
-  const isUnknown = (name: string): boolean => hostsNamed(hosts, name).length === 0;
+  const isUnknown = (name: string): boolean =>
+    nodeBeatsGroup ? !findHost(hosts, name) : hostsNamed(hosts, name).length === 0;
   const unknown = [...new Set(names.filter(isUnknown).map(withoutUser))].filter(couldNameNode);
   if (unknown.length === 0 || hosts.length === 0) return selectHosts(hosts, selection, { logger });
 
