@@ -39,13 +39,13 @@ ansible_user=Administrator
         vm1: { ansible_host: 192.0.2.1 }
         vm[09:10].test:2222:
 `;
-  const groups = ['windows', 'workers'];
+  const groups = ['workers', 'windows'];
 
   test.each([
     ['INI', ini],
     ['INI as Notepad saves it', Buffer.from(`\ufeff${ini.replaceAll('\n', '\r\n')}`, 'utf16le')],
     ['YAML', yaml],
-  ])('%s gives each host with its login and its groups', async (_, content) => {
+  ])('%s gives each host with its login, and its groups from the parent down', async (_, content) => {
     expect(await read({ content })).toMatchObject({
       hosts: [
         { target: 'Administrator@192.0.2.1', alias: 'vm1', groups },

@@ -131,11 +131,15 @@ function entryOf(host: AnsibleHost, label: string, warn: (message: string) => vo
     jump,
   });
   const endpoint = port === undefined ? address : `${isIPv6(address) ? `[${address}]` : address}:${port}`;
-  const groups = host.groups.map(({ name }) => name).filter((name) => name !== 'all' && name !== 'ungrouped');
+  // A child's settings beat its parent's. Priorities do not count, as `ansible-inventory --list` drops them.
+  const groups = host.groups
+    .toSorted((a, b) => a.depth - b.depth || (a.name < b.name ? -1 : 1))
+    .map(({ name }) => name)
+    .filter((name) => name !== 'all' && name !== 'ungrouped');
   return {
     target: user === undefined ? endpoint : `${user}@${endpoint.replace(/.*@/, '')}`,
     ...(address !== host.name && { alias: host.name }),
-    ...(groups.length > 0 && { groups: groups.sort() }),
+    ...(groups.length > 0 && { groups }),
     ...(Object.keys(ssh).length > 0 && { ssh }),
   };
 }

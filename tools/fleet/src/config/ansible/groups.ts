@@ -11,7 +11,7 @@ interface Member {
 export interface AnsibleHost {
   name: string;
   /** With those above them, from `all` down, which is the order in which their variables apply. */
-  groups: { name: string; variables: Variables }[];
+  groups: { name: string; depth: number; variables: Variables }[];
   variables: Variables;
 }
 
@@ -80,7 +80,11 @@ export class Groups {
       for (const group of all) for (const parent of this.#group(group).parents) all.add(parent);
       const groups = [...all]
         .sort((a, b) => this.#depth(a) - this.#depth(b) || priority(a) - priority(b) || (a < b ? -1 : 1))
-        .map((group) => ({ name: group, variables: this.#group(group).variables }));
+        .map((group) => ({
+          name: group,
+          depth: this.#depth(group),
+          variables: this.#group(group).variables,
+        }));
       return { name, groups, variables };
     });
   }
