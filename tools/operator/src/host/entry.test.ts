@@ -61,6 +61,13 @@ test("a listed host's secrets stay out of its WindowsHost", () => {
   expect(fromConfig([{ ...open, ...secrets }]).hosts.get('vm')).toEqual(open);
 });
 
+test('a copy that the config no longer lists shapes no node, but can be deleted', async () => {
+  const labels = { 'winnode.io/source': 'config' };
+  await expect(entry({}, { labels })).rejects.toThrow('no longer lists vm');
+  const leaving = { labels, deletionTimestamp: '2026-01-01T00:00:00Z' };
+  expect(await entry({}, leaving)).toMatchObject({ target: 'vm' });
+});
+
 test('the definition keeps all of `kubelet`, and every other field has a type or is free', () => {
   const { spec } = definition().spec.versions[0].schema.openAPIV3Schema.properties;
   const free = 'x-kubernetes-preserve-unknown-fields';

@@ -38,14 +38,20 @@ function forRemoval(entry: HostEntry, groups: Input['config']['groups'] = {}): H
 
 export async function entryOf({ metadata, spec }: WindowsHost, input: Surroundings): Promise<HostEntry> {
   const { config, source, baseDir } = input;
-  const listed =
-    metadata.labels?.[sourceLabel] === source && config.hosts.find(({ target }) => target === spec.target);
+  const origin = metadata.labels?.[sourceLabel];
+  const listed = origin === source && config.hosts.find(({ target }) => target === spec.target);
   if (listed) return listed;
+  const isLeaving = metadata.deletionTimestamp !== undefined;
+  // Its spec is a copy without the secrets, so going by it would take a proxy or a pull secret off the node.
+  if (!isLeaving && (origin === 'config' || origin === 'file')) {
+    throw coreError('BAD_INPUT', `The config no longer lists ${spec.target}, so its node is left as it is.`, {
+      hint: 'List the host again, or delete its WindowsHost.',
+    });
+  }
   // The group comes after the check, as the config may name what a WindowsHost may not.
   const { group, ...own } = spec;
   const { hosts } = await readConfig({ content: JSON.stringify({ version: 1, hosts: [own] }) }, { baseDir });
   const entry = { ...hosts[0]!, group };
-  const isLeaving = metadata.deletionTimestamp !== undefined;
   refuseOtherSources(isLeaving ? forRemoval(entry) : entry, input);
   return (isLeaving ? forRemoval : applyGroups)(entry, config.groups);
 }
