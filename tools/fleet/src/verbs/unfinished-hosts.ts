@@ -3,6 +3,7 @@ import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { coreError, messageOf, sha256, systemCodeOf, writeFileAtomically } from '@winnode/core';
 import type { CheckedEntry } from '../config/entries.js';
+import { withoutUser } from '../config/select.js';
 import type { HostRun } from '../hosts/host-run.js';
 import type { Session } from '../session/io.js';
 
@@ -17,7 +18,7 @@ interface Note {
 
 /** One file for each host, so that runs over other hosts, or over some of the same, keep each other's notes right. */
 function pathOf(folder: string, { cluster }: Session, { target }: CheckedEntry): string {
-  const host = target.slice(target.lastIndexOf('@') + 1).toLowerCase();
+  const host = withoutUser(target).toLowerCase();
   return join(folder, `${sha256(`${cluster.server} ${host}`)}.json`);
 }
 
