@@ -31,6 +31,7 @@ const init: Command = defineCommand({
     },
   },
   flags: initFlags,
+  advises: true,
   changes: true,
   examples: [
     'winnode init Administrator@vm1 Administrator@vm2 --kubeconfig admin.conf',

@@ -106,9 +106,10 @@ export async function runOnHosts(
     if (!context.json) {
       const lines = typeof text === 'string' ? text.split('\n') : [];
       context.write('stdout', lines.map((line) => `${target}: ${line}\n`).join(''));
+      const { logError = (error) => context.write('stderr', `${formatError(error)}\n`) } = context;
       // The script's own output has said what went wrong, so one line is enough.
       if (error?.code === 'EXEC_FAILED') context.write('stderr', `error: ${target}: ${error.message}\n`);
-      else if (error && error.code !== 'CANCELLED') context.write('stderr', `${formatError(error)}\n`);
+      else if (error && error.code !== 'CANCELLED') logError(error);
     }
     return { target, ok: !error, changed, ...data, error, elapsedMs: Date.now() - startedAt };
   }

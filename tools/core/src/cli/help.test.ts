@@ -10,7 +10,7 @@ const command = {
   flags: {
     ...flagGroup('SSH', {
       identity: { type: 'list', alias: 'i', placeholder: 'FILE', describe: 'A private key file' },
-      tries: { type: 'integer', group: 'Retry', describe: 'How often', defaultText: '3' },
+      tries: { type: 'integer', group: 'Retry', describe: 'How often', defaultText: '3', variable: false },
     }),
     copyMode: {
       type: 'string',
@@ -56,4 +56,8 @@ test('flags stand in their groups, with their values, choices and defaults', () 
 
 test('only an example is wider than 80 columns, so that it can be pasted', () => {
   expect(pages['file copy'].split('\n').filter(({ length }) => length > 80)).toEqual([`  ${example}`]);
+});
+
+test('the flags that read no variable are named', () => {
+  expect(pages['file copy']).toMatch(/WINNODE_LOG_FORMAT\.\nThese cannot: --tries\.$/);
 });

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { Argv } from 'yargs';
 import type { Command, Flag } from './command.js';
-import { flagSections, positionalName, usageOf } from './declarations.js';
+import { flagName, flagSections, flagsOf, positionalName, usageOf } from './declarations.js';
 import { commandLineOf, topicsOf, type Program, type Topic } from './program.js';
 
 // One width for every terminal, so that the pages can be made at build time.
@@ -15,12 +15,18 @@ function meaningOf(flag: Flag): string {
     flag.describe.replace(/\.$/, ''),
     flag.choices && `One of: ${flag.choices.join(', ')}`,
     flag.type === 'list' && 'May be repeated',
-    flag.variable === false && 'Has no variable',
     flag.required && 'Required',
     flag.defaultText && `Default: ${flag.defaultText}`,
   ]
     .filter(Boolean)
     .join('. ');
+}
+
+function variablesNote(command: Command): string {
+  const note = 'Each flag can also be set as a variable: --log-format is WINNODE_LOG_FORMAT.';
+  const without = Object.entries(flagsOf(command)).filter(([, { variable }]) => variable === false);
+  const names = without.map(([key]) => `--${flagName(key)}`).join(', ');
+  return names ? `${note}\nThese cannot: ${names}.` : note;
 }
 
 function describeCommand(page: Argv, command: Command): void {
@@ -57,7 +63,7 @@ export async function helpFor(topic: Topic, width = helpWidth): Promise<string> 
   return paragraphs(
     await page.getHelp(),
     command.examples?.length ? ['Examples:', ...command.examples].join('\n  ') : '',
-    'Each flag can also be set as a variable: --log-format is WINNODE_LOG_FORMAT.',
+    variablesNote(command),
   );
 }
 
