@@ -57,7 +57,10 @@ function adviceFor(
   const startsOver = command.name === 'maintain' && !context.dryRun && hostCount > 1;
   const isInterrupted = failed.some(({ error }) => error?.exitCode === ExitCode.interrupted);
   if (isInterrupted && !startsOver && hostCount > 1) return [];
-  const resume = ['winnode', ...typed, '--resume'];
+  const resume = [
+    'winnode',
+    ...typed.toSpliced(typed.includes('--') ? typed.indexOf('--') : typed.length, 0, '--resume'),
+  ];
   return [
     ...(startsOver ? [`Skip the finished hosts: ${resume.map(quoteWord).join(' ')}`] : []),
     ...(hostCount > 1
