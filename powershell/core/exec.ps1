@@ -37,7 +37,8 @@ function Invoke-UserScript([string]$Text, [bool]$StopOnError) {
     }
     if ($StopOnError) { $Text = Add-ExitCodeCheck $Text $parsed.Ast }
     # The last statement decides, as with powershell -Command, but a native program keeps its own code.
-    $ending = 'if ($?) { exit 0 }; if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1'
+    # It has no "exit", which outside a script file would lose a table that is still being laid out.
+    $ending = 'if ($?) { $global:LASTEXITCODE = 0 } elseif ($LASTEXITCODE) { $global:LASTEXITCODE = $LASTEXITCODE } else { $global:LASTEXITCODE = 1 }'
     $source = "$Text`n`n$ending"
     # Only in a script file does "exit" return to its caller. 5.1 needs the BOM to read it as UTF-8.
     $file = [IO.Path]::Combine($WorkFolder, "exec-$Marker.ps1")
@@ -45,8 +46,9 @@ function Invoke-UserScript([string]$Text, [bool]$StopOnError) {
     $global:LASTEXITCODE = 0
     try {
         # Where Group Policy forbids script files, "exit" ends PowerShell and the code is left to SSH.
+        # The update tells the client that a status of 0 is the script's own.
         if ([string](Get-ExecutionPolicy) -in 'Restricted', 'AllSigned') {
-            Invoke-UserCode ([scriptblock]::Create($source)) $StopOnError
+            try { Invoke-UserCode ([scriptblock]::Create($source)) $StopOnError } finally { Send-Update @{ ended = $true } }
         } else {
             Invoke-UserCode $file $StopOnError
         }

@@ -293,6 +293,23 @@ describe('logs', () => {
     });
   });
 
+  test('logs and exec work where Group Policy forbids unsigned scripts', async () => {
+    one.setFault('signed-scripts-only');
+    try {
+      let text = '';
+      const code = await host.exec('[pscustomobject]@{ a = "cell" }', {
+        onStdout: (chunk) => (text += chunk),
+      });
+      expect([code, text]).toEqual([0, expect.stringContaining('cell')]);
+      expect([await host.exec('exit 0'), await host.exec('exit 7')]).toEqual([0, 7]);
+      const blocks = [];
+      await readServiceLog(host, 'sshd', { tail: 1, onLines: (lines) => blocks.push(lines) });
+      expect(blocks.flat()).toEqual(numbered.slice(-1));
+    } finally {
+      one.setFault('signed-scripts-only', false);
+    }
+  });
+
   test('an unknown service lists those that there are', async () => {
     const { code, stderr } = await winnode('logs', 'one', 'kublet', '-c', config);
     expect([code, stderr]).toEqual([1, expect.stringContaining('flanneld, sshd')]);

@@ -12,12 +12,14 @@ export async function execUserScript(
   script: string,
   { timeoutMs, stopOnError = false, signal: parent, onStdout, onStderr, backlog }: ExecOptions,
 ): Promise<number> {
+  let hasEnded = false;
   // winnode cannot tell what a user's script holds, so it stays off the command line.
   const call = {
     scripts: [execScript],
     function: 'Invoke-UserScript',
     args: { Text: script, StopOnError: stopOnError },
     secret: true,
+    onUpdate: () => (hasEnded = true),
   };
   let reply: Reply | undefined;
   try {
@@ -32,9 +34,9 @@ export async function execUserScript(
       }),
     );
   } catch (error) {
-    // A script may end its own process. Status 0 proves nothing: a PowerShell that failed to start gives it too.
-    const status = isWinnodeError(error, 'NO_REPLY') ? Number(error.details?.status) : 0;
-    if (status) return status;
+    // A script may end its own process. Status 0 alone proves nothing: a PowerShell that failed to start gives it too.
+    const status = isWinnodeError(error, 'NO_REPLY') ? Number(error.details?.status) : undefined;
+    if (status || (status === 0 && hasEnded)) return status;
     if (!reply) throw error;
   }
   if (reply?.error) throw errorFromScript(reply.error, undefined);
