@@ -6,9 +6,11 @@ import {
   normalizeWindowsPath,
   printableLine,
   resumeAfterDrop,
+  retry,
   runStep,
   type ChangeOptions,
   type Host,
+  type RetryPolicy,
 } from '@winnode/core';
 import pLimit from 'p-limit';
 import { transferError } from '../errors.js';
@@ -33,7 +35,11 @@ export interface DownloadResult {
 
 const step = 'download';
 const filesAtOnce = 4;
-const attempts = 3;
+const afterMismatch: RetryPolicy = {
+  retries: 2,
+  minTimeout: 0,
+  shouldRetry: ({ code }) => code === 'HASH_MISMATCH',
+};
 
 /** The sources, each once and in its one spelling. */
 export function checkDownloadSpec({ sources, to }: DownloadSpec): string[] {
@@ -76,16 +82,14 @@ export function download(
     };
     const fetchOptions = { signal: options.signal, private: spec.private, onBytes };
 
-    async function fetchVerified(file: PlannedDownload): Promise<void> {
-      for (let attempt = 1; attempt <= attempts; attempt++) {
-        if (await resumeAfterDrop(host, options, () => fetchFile(host, file, fetchOptions))) return;
-        // The host may have rewritten the file since it was hashed.
-        const [now] = await list([file.path]);
-        if (now?.kind === 'file') Object.assign(file, { size: now.size, sha256: now.sha256 });
-      }
+    async function fetchVerified(file: PlannedDownload, attempt: number): Promise<void> {
+      // The host may have rewritten the file since it was hashed.
+      const [now] = attempt > 1 ? await list([file.path]) : [];
+      if (now?.kind === 'file') Object.assign(file, { size: now.size, sha256: now.sha256 });
+      if (await resumeAfterDrop(host, options, () => fetchFile(host, file, fetchOptions))) return;
       throw transferError(
         'HASH_MISMATCH',
-        `${printableLine(file.path)} differed from its SHA256 ${attempts} times.`,
+        `${printableLine(file.path)} differed from its SHA256 ${attempt} times.`,
         {
           hint: 'A program may keep rewriting it. Copy it on the host first, and download the copy.',
         },
@@ -100,7 +104,10 @@ export function download(
     // After a failure no file is begun, and those under way end first, so that none leaves a temporary file.
     let failure: Error | undefined;
     await pLimit(filesAtOnce).map(wanted, async (file) => {
-      if (!failure) await fetchVerified(file).catch((error: Error) => (failure ??= error));
+      if (failure) return;
+      await retry((attempt) => fetchVerified(file, attempt), afterMismatch).catch(
+        (error: Error) => (failure ??= error),
+      );
     });
     if (failure) throw failure;
     return { changed, plan, receivedBytes };
