@@ -1,9 +1,10 @@
 import { afterEach, expect, jest, test } from '@jest/globals';
+import { coreError } from '@winnode/core';
 import type { CommandContext } from '@winnode/core/cli';
 import { clockSkew } from './facts.js';
 import { toSftpPath } from './link/files.js';
 import { Capture } from './exec/output.js';
-import { localExitCode } from './exec/run-exec.js';
+import { forUserScript, localExitCode } from './exec/run-exec.js';
 import { sshOptionsFrom } from './ssh-flags.js';
 
 const context = {} as CommandContext;
@@ -12,6 +13,11 @@ afterEach(() => void jest.restoreAllMocks());
 test('exit codes that a shell cannot hold become 1', () => {
   expect([0, 1, 255, 256, 3010, -1].map(localExitCode)).toEqual([0, 1, 255, 1, 1, 1]);
 });
+
+test.each(['CONNECTION_LOST', 'NO_REPLY', 'TIMEOUT', 'CANCELLED'])(
+  'after %s, a script that may have run is not offered for a retry',
+  (code) => expect(forUserScript(coreError(code, 'It ended.'))).toMatchObject({ code, retryable: false }),
+);
 
 test('captured output stops at 16 MiB', () => {
   const capture = new Capture();

@@ -140,9 +140,9 @@ export const connectError = errorFactory<ConnectErrorCode>(errorCatalog);
 /** A new error with the same code, not yet labelled with a host or step. */
 export function restate(
   error: WinnodeError,
-  { message = error.message, hint = error.hint } = {},
+  { message = error.message, hint = error.hint, retryable = error.retryable } = {},
 ): WinnodeError {
-  const { code, exitCode, retryable, cause, details } = error;
+  const { code, exitCode, cause, details } = error;
   return new WinnodeError(
     code,
     message,

@@ -37,11 +37,12 @@ export function localExitCode(code: number): number {
 }
 
 /** The usual advice for these errors is to run the command again, which may be wrong for a user's script. */
-function forUserScript(cause: unknown): WinnodeError {
+export function forUserScript(cause: unknown): WinnodeError {
   const error = toWinnodeError(cause);
   if (!isOutcomeUnknown(error) && !isWinnodeError(cause, 'TIMEOUT', 'CANCELLED')) return error;
   return restate(error, {
     hint: 'The script may have run, or may still be running. Look at the host before you run it again.',
+    retryable: false,
   });
 }
 
