@@ -31,6 +31,7 @@ export class Commands {
   readonly #link: Link;
   readonly #limit = pLimit(maxChannels);
   #open = 0;
+  #ended = 0;
   #abandoned = 0;
 
   constructor(link: Link) {
@@ -49,6 +50,7 @@ export class Commands {
           await this.#abandon(channel, closed);
         } finally {
           this.#open--;
+          this.#ended++;
         }
       }).catch(reject);
     });
@@ -80,12 +82,16 @@ export class Commands {
       });
     };
     let refusals = 0;
+    let endedBefore = this.#ended;
     return retry(exec, {
       minTimeout: 200,
       factor: 1,
       signal: handlers.signal,
       shouldRetry: ({ code }) => {
-        refusals = this.#open > 0 ? 1 : refusals + 1;
+        // A short command can take the free session and end again between two of our tries.
+        const othersRan = this.#open > 0 || this.#ended > endedBefore;
+        endedBefore = this.#ended;
+        refusals = othersRan ? 1 : refusals + 1;
         return code === 'CHANNEL_REFUSED' && refusals <= retriesWhenAlone;
       },
     });
