@@ -43,7 +43,7 @@ test('a second run waits for the first and finds nothing to do, and one in a hur
   let said = '';
   second.child.stderr.on('data', (text) => (said += text));
   const login = ['-i', lab.identity, '--known-hosts', lab.knownHosts];
-  const hurried = await winnodeJson(lab, ['reboot', host.target, ...login, '--timeout', '8s']);
+  const hurried = await winnodeJson(lab, ['reboot', host.target, ...login, '--timeout', '15s']);
   expect([hurried.code, hurried.error.code, hurried.error.message]).toEqual([
     1,
     'HOST_BUSY',
