@@ -16,9 +16,8 @@ if (cluster !== 'kubeadm' && cluster !== 'openshift') {
 let interrupted = false;
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => (interrupted = true));
 
-console.log(
-  `Starting the lab: a real ${cluster === 'kubeadm' ? 'kubeadm-style' : 'OpenShift-style'} control plane${cluster === 'kubeadm' ? ' with stock Calico,' : ''} and one stand-in Windows host.`,
-);
+console.log(`Starting the lab: one stand-in Windows host, and a real control plane
+set up like ${cluster === 'kubeadm' ? "kubeadm's, with stock Calico" : "OpenShift's"}.`);
 const lab = await startLab({
   cluster,
   ...(cluster === 'kubeadm' && { cni: 'calico' }),
@@ -52,8 +51,8 @@ try {
   await show('winnode', [process.execPath, winnodeBin], [...bootstrap, '--quiet']);
   if (!interrupted && !process.exitCode) {
     console.log(`
-Real: winnode, SSH and SFTP, PowerShell 7 on Linux, etcd, the API server, its controllers, the scheduler, kubectl.
-Stand-ins: Windows (services, features, registry, ACLs, reboots), the kubelet, containerd and the network.
+Real: winnode, SSH, PowerShell 7 on Linux, the control plane and kubectl.
+Stand-ins: Windows itself, the kubelet, containerd and the pod network.
 Nothing has run on real Windows yet.`);
   }
 } finally {

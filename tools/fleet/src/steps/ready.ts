@@ -1,4 +1,5 @@
 // The end of every change: the Node is as Ready as its cluster's network lets it be, is known to its cloud, and can run a pod.
+import { hostLogger } from '@winnode/core';
 import { nodeRights, verifyNode, type NodeSummary } from '@winnode/node';
 import type { Step, Work } from '../engine/step.js';
 import type { Io } from '../session/io.js';
@@ -45,5 +46,6 @@ export const verify: Step<unknown, Found> = {
     await io.step('verify', () =>
       verifyNode(io.cluster, work.want.nodeName, { ...io.options, image, host: io.run.entry.target }),
     );
+    hostLogger(io.options.logger, io.run.entry.target).info('A test pod ran, and reached cluster DNS.');
   },
 };
