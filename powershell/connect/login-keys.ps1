@@ -16,7 +16,10 @@ function Get-LoginKeyState {
 
 # What was decided from one content must not be written over another, also not by a command that outlived its run.
 function Set-LoginKey([string]$Before, [string]$After) {
-    if (-not (Read-SshFile (Get-KeyFilePath)).Equals($Before)) {
+    $content = Read-SshFile (Get-KeyFilePath)
+    # Our own earlier try went on after its connection was cut, and has made this very change since.
+    if ($content.Equals($After)) { return @{} }
+    if (-not $content.Equals($Before)) {
         throw (New-Failure 'HOST_BUSY' "Something else changed $(Get-KeyFilePath) just now, so winnode left it alone.")
     }
     Write-KeyFile ([Convert]::FromBase64String($After))

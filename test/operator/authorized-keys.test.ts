@@ -119,6 +119,16 @@ test('a line that somebody adds during a change is not lost', async () => {
   expect(keyFileOf(host)).toBe(theirs);
 });
 
+test('an earlier try that makes the same change between the read and the write is no conflict', async () => {
+  let execs = 0;
+  host.intercept(({ kind, phase }) => {
+    if (kind === 'exec' && phase === 'after' && ++execs === 3)
+      writeFileSync(host.localPath(KEY_FILE), `${before}${fresh.line} winnode/1\r\n`);
+  });
+  expect((await run('bootstrap', rotation())).outcome).toBe('ok');
+  expect(keyFileOf(host)).toBe(rotated());
+});
+
 test.each(['killed', 'dropped'])('a run that is %s during either write ends rotated', async (how) => {
   const { execs } = await journalOf(host, () => run('bootstrap', rotation()));
   // The fourth exec adds, and the last removes. Each goes on after its connection is cut.
@@ -133,7 +143,8 @@ test.each(['killed', 'dropped'])('a run that is %s during either write ends rota
     host.intercept(({ kind, phase }) => {
       if (kind === 'exec' && phase === 'before' && ++seen === fatal) setImmediate(cut);
     });
-    expect((await finished).code).toBe(how === 'killed' ? -1 : 0);
+    const { code, stderr } = await finished;
+    expect(code === (how === 'killed' ? -1 : 0) || stderr).toBe(true);
     expect(seen).toBeGreaterThanOrEqual(fatal);
     host.intercept(undefined);
     await waitFor(
