@@ -225,9 +225,6 @@ importers:
       '@winnode/preflight':
         specifier: workspace:^
         version: link:../preflight
-      yaml:
-        specifier: ^2.9.1
-        version: 2.9.1
 
   tools/cli:
     dependencies:
@@ -416,6 +413,9 @@ importers:
       semver:
         specifier: ^7.8.6
         version: 7.8.6
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
       zod:
         specifier: ^4.6.7
         version: 4.6.7

@@ -1,5 +1,6 @@
 export { applyGroups } from './config/groups.js';
 export { hostsFromInstances, readInventory } from './config/inventory.js';
+export { configText, type ConfigDraft } from './config/new-config.js';
 export { joinValuesFrom, plainOptions, readConfig, type ConfigOptions } from './config/read-config.js';
 export { configJsonSchema } from './config/schema.js';
 export { findHost, selectHosts, type HostSelection } from './config/select.js';

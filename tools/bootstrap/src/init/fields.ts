@@ -3,19 +3,12 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { coreError, definedFields, holdsUrlPassword, withoutUndefined, type Logger } from '@winnode/core';
-import type { HostEntry } from '@winnode/fleet';
+import type { ConfigDraft, HostEntry } from '@winnode/fleet';
 import { ignitionSourceFrom } from '@winnode/ignition';
 import { labelsFrom } from '../cli/options.js';
 import type { InitArguments } from './flags.js';
 
-export type Fields = Record<string, unknown>;
-
-export interface Draft {
-  fields: Fields;
-  /** For each host, an inventory's name for it. */
-  aliases: (string | undefined)[];
-}
-
+type Fields = ConfigDraft['fields'];
 type Spell = (path: string | undefined) => string | undefined;
 
 /** A file in the config's folder moves with it, and one in the user's home is found in a colleague's too. */
@@ -113,7 +106,7 @@ export function draftFrom(
   hosts: readonly HostEntry[],
   spell: Spell,
   logger: Logger,
-): Draft {
+): ConfigDraft {
   refuseWhatCannotBeWritten(args, hosts);
   if (args.passwordFile === undefined && hosts.some(({ ssh }) => ssh?.password !== undefined))
     logger.warn("The inventory's passwords are not copied. Put each in a file, and name it as passwordFile.");

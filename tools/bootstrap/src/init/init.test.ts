@@ -1,8 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { readConfig } from '@winnode/fleet';
-import { configText } from './document.js';
+import { configText, readConfig } from '@winnode/fleet';
 import { draftFrom, pathsFrom } from './fields.js';
 
 const noFlags = { identity: [], caHash: [], extraCa: [], label: [], taint: [] };

@@ -3,18 +3,24 @@ import { delimiter, dirname, resolve } from 'node:path';
 import { sshOptionsFrom } from '@winnode/connect/command';
 import { coreError, count, definedFields, isWinnodeError, writeFileAtomically } from '@winnode/core';
 import type { CommandContext, CommandResult } from '@winnode/core/cli';
-import { describeCluster, readConfig, selectHosts, type ClusterDescription } from '@winnode/fleet';
+import {
+  configText,
+  describeCluster,
+  readConfig,
+  selectHosts,
+  type ClusterDescription,
+  type ConfigDraft,
+} from '@winnode/fleet';
 import { pluginTerminalOf } from '@winnode/node/command';
 import { inventoryFrom } from '../cli/hosts.js';
 import { quoteWord } from '../cli/next-command.js';
 import { defaultConfig } from '../cli/unused-config.js';
-import { configText } from './document.js';
-import { draftFrom, pathsFrom, type Draft } from './fields.js';
+import { draftFrom, pathsFrom } from './fields.js';
 import type { InitArguments } from './flags.js';
 
 /** It goes by the draft itself, so a config that `bootstrap` could not open or use is never written. */
 async function readCluster(
-  { fields }: Draft,
+  { fields }: ConfigDraft,
   baseDir: string | undefined,
   args: InitArguments,
   context: CommandContext,
@@ -40,14 +46,14 @@ async function readCluster(
 function defaultClusterFields(
   { context }: ClusterDescription,
   spell: ReturnType<typeof pathsFrom>,
-): Draft['fields'] {
+): ConfigDraft['fields'] {
   const [only, ...others] = (process.env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
   return { context, kubeconfig: others.length === 0 ? spell(only) : undefined };
 }
 
 function nextSteps(
   output: string,
-  { fields }: Draft,
+  { fields }: ConfigDraft,
   cluster: ClusterDescription | undefined,
 ): { todo: string[]; command: string } {
   const { network } = cluster ?? {};

@@ -1,8 +1,16 @@
 // The text of a new winnode.yaml: its fields, what each part is for, and examples of what is not set.
 import { definedFields, printableLine } from '@winnode/core';
-import type { ClusterDescription } from '@winnode/fleet';
 import { Document, isMap, isScalar, isSeq, stringify } from 'yaml';
-import type { Draft, Fields } from './fields.js';
+import type { ClusterDescription } from '../session/describe-cluster.js';
+
+type Fields = Record<string, unknown>;
+
+export interface ConfigDraft {
+  /** As they are to stand in the file. */
+  fields: Fields;
+  /** For each host, an inventory's name for it. */
+  aliases: (string | undefined)[];
+}
 
 interface Section {
   notes: string[];
@@ -120,7 +128,7 @@ function sectionsFor(cluster: ClusterDescription | undefined): Section[] {
 const asComment = (lines: readonly string[]): string =>
   lines.map((line) => ` ${printableLine(line)}`).join('\n');
 
-function noteAliases(document: Document, aliases: Draft['aliases']): void {
+function noteAliases(document: Document, aliases: ConfigDraft['aliases']): void {
   const hosts = document.get('hosts');
   if (!isSeq(hosts)) return;
   hosts.items.forEach((host, index) => {
@@ -129,7 +137,7 @@ function noteAliases(document: Document, aliases: Draft['aliases']): void {
   });
 }
 
-function sectionText({ notes, keys, examples }: Section, { fields, aliases }: Draft): string {
+function sectionText({ notes, keys, examples }: Section, { fields, aliases }: ConfigDraft): string {
   const set = definedFields(fields, keys);
   const unset = definedFields(
     examples,
@@ -142,7 +150,7 @@ function sectionText({ notes, keys, examples }: Section, { fields, aliases }: Dr
   return comments(notes) + (Object.keys(set).length > 0 ? document.toString(layout) : '') + comments(shown);
 }
 
-export function configText(draft: Draft, cluster: ClusterDescription | undefined): string {
+export function configText(draft: ConfigDraft, cluster: ClusterDescription | undefined): string {
   return sectionsFor(cluster)
     .map((section) => sectionText(section, draft))
     .join('\n');
