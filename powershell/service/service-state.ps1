@@ -85,14 +85,21 @@ function Get-InstalledService([string]$Name, $Status) {
     }
 }
 
+# $null if there is no such service. A command that outlived its connection may delete it, or a dependent, as we read.
+function Read-Service([string]$Name) {
+    foreach ($attempt in 1..3) {
+        $status = Get-ServiceStatus $Name
+        if (-not $status) { return $null }
+        try { return Get-InstalledService $Name $status } catch { if ($attempt -eq 3) { throw } }
+    }
+}
+
 function Get-ServiceInventory([string[]]$Names, [string[]]$Files, [bool]$HashRecordedFiles) {
     $rules = @(Get-OwnFirewallRule)
     $paths = @($Files)
     $services = @()
     foreach ($name in $Names) {
-        $status = Get-ServiceStatus $name
-        $installed = $null
-        if ($status) { $installed = Get-InstalledService $name $status }
+        $installed = Read-Service $name
         if ($installed -and $HashRecordedFiles) { $paths += $installed.files }
         $services += @{ name = $name; installed = $installed; firewall = Get-ServiceFirewall $name $rules }
     }

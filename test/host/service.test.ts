@@ -270,3 +270,15 @@ describe('start, stop and remove', () => {
     expect((await removeServices(host, ['base'])).changed).toBe(false);
   });
 });
+
+test('a service that is deleted while it is being read counts as absent', async () => {
+  await ensure([base]);
+  await stopServices(host, ['base']);
+  // Stands in for a reset's command that outlived its connection.
+  const deleteMeanwhile = `function Get-EnvironmentDigest($Name) {
+    $null = Invoke-NativeProgram 'C:\\Windows\\System32\\sc.exe' "delete $Name"
+  }`;
+  const call = (request) => host.call({ ...request, scripts: [...request.scripts, deleteMeanwhile] });
+  const { services } = await inspectServices({ ...host, call }, ['base']);
+  expect([services[0].installed ?? 'absent', vm.services.get('base')]).toEqual(['absent', undefined]);
+});
