@@ -85,23 +85,24 @@ function Get-InstalledService([string]$Name, $Status) {
     }
 }
 
-# $null if there is no such service. A command that outlived its connection may delete it, or a dependent, as we read.
-function Read-Service([string]$Name) {
-    foreach ($attempt in 1..3) {
-        $status = Get-ServiceStatus $Name
-        if (-not $status) { return $null }
-        try { return Get-InstalledService $Name $status } catch { if ($attempt -eq 3) { throw } }
-    }
-}
-
-function Get-ServiceInventory([string[]]$Names, [string[]]$Files, [bool]$HashRecordedFiles) {
+function Read-ServiceInventory([string[]]$Names, [string[]]$Files, [bool]$HashRecordedFiles) {
     $rules = @(Get-OwnFirewallRule)
     $paths = @($Files)
     $services = @()
     foreach ($name in $Names) {
-        $installed = Read-Service $name
+        $status = Get-ServiceStatus $name
+        $installed = $null
+        if ($status) { $installed = Get-InstalledService $name $status }
         if ($installed -and $HashRecordedFiles) { $paths += $installed.files }
         $services += @{ name = $name; installed = $installed; firewall = Get-ServiceFirewall $name $rules }
     }
     @{ services = $services; files = @(foreach ($path in $paths) { Get-ServiceFileDigest $path }) }
+}
+
+# A command that outlived its connection may delete a service, a firewall rule or a file just as we read it.
+function Get-ServiceInventory([string[]]$Names, [string[]]$Files, [bool]$HashRecordedFiles) {
+    foreach ($attempt in 1..5) {
+        try { return Read-ServiceInventory $Names $Files $HashRecordedFiles } catch { if ($attempt -eq 5) { throw } }
+        Start-Sleep -Milliseconds 200
+    }
 }
