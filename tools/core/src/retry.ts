@@ -6,7 +6,7 @@ import { abortError, throwIfAborted } from './waiting.js';
 /** p-retry's options. By default there is no limit on the retries. */
 export interface RetryPolicy extends Pick<
   Options,
-  'retries' | 'minTimeout' | 'maxTimeout' | 'factor' | 'maxRetryTime'
+  'retries' | 'minTimeout' | 'maxTimeout' | 'factor' | 'maxRetryTime' | 'randomize'
 > {
   /** It is asked only while the limits allow another attempt. It may wait, or throw an error of its own. */
   shouldRetry: (error: WinnodeError, attempt: number) => boolean | Promise<boolean>;

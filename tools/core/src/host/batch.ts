@@ -46,7 +46,8 @@ export function runBatch(transport: Transport, folder: WorkFolder, batch: Batch)
         folder.forget();
         throw error;
       }),
-    { retries: 3, minTimeout: 0, shouldRetry: ({ code }) => code === 'SCRIPT_CORRUPTED' },
+    // Runs that got in each other's way must not try again in step.
+    { retries: 5, minTimeout: 50, randomize: true, shouldRetry: ({ code }) => code === 'SCRIPT_CORRUPTED' },
   );
 }
 
@@ -54,7 +55,7 @@ async function attemptBatch(
   transport: Transport,
   folder: WorkFolder,
   batch: Batch,
-  force: boolean,
+  doubted: boolean,
 ): Promise<void> {
   const marker = `winnode${randomBytes(8).toString('hex')}`;
   const runtime = workFile(runtimeScript, 'ps1');
@@ -66,7 +67,7 @@ async function attemptBatch(
   const inlineCommand = launcherCommand(marker, runtime.name, request.content.toString('base64'));
   const inline = inlineCommand.length < maxCommandLine && !batch.calls.some((call) => call.secret);
   try {
-    const uploads = [runtime, ...scripts].map((script) => folder.provideScript(script, { force }));
+    const uploads = [runtime, ...scripts].map((script) => folder.provideScript(script, { doubted }));
     if (!inline) uploads.push(folder.provideRequest(request));
     await raceAbort(Promise.all(uploads), batch.signal);
     const command = inline ? inlineCommand : launcherCommand(marker, runtime.name, request.name);

@@ -22,6 +22,7 @@ export class WorkFolder {
   private sizes: Promise<Map<string, number>> | undefined;
   private readonly uploads = new Map<string, Promise<void>>();
   private readonly requestsInUse = new Set<string>();
+  private readonly unwanted: string[] = [];
   private readonly discards = new Set<Promise<void>>();
   private readonly files: HostFiles;
 
@@ -29,9 +30,10 @@ export class WorkFolder {
     this.files = link.files;
   }
 
-  async provideScript(script: WorkFile, { force }: { force: boolean }): Promise<void> {
+  /** A rewrite empties the file for a moment under other runs, so a doubted script is compared first. */
+  async provideScript(script: WorkFile, { doubted }: { doubted: boolean }): Promise<void> {
     const sizes = await this.list();
-    if (!force && sizes.get(script.name) === script.content.length) return;
+    if (doubted ? await this.holds(script) : sizes.get(script.name) === script.content.length) return;
     let upload = this.uploads.get(script.name);
     if (!upload) {
       upload = this.write(script)
@@ -50,13 +52,13 @@ export class WorkFolder {
 
   /** The host deletes a request as it reads it, unless antivirus holds the file or the command never ran. */
   releaseRequest({ name }: WorkFile): void {
-    if (!this.requestsInUse.delete(name)) return;
-    const discard = this.discard(name).finally(() => this.discards.delete(discard));
-    this.discards.add(discard);
+    if (this.requestsInUse.delete(name)) this.unwanted.push(name);
+    this.discardUnwanted();
   }
 
   /** Gives requests that are still being removed their time. It never fails. */
   async settle(): Promise<void> {
+    this.discardUnwanted();
     const deadline = { timeoutMs: discardForMs, what: 'Removing requests' };
     await withDeadline(deadline, (signal) => raceAbort(Promise.all(this.discards), signal)).catch(
       () => undefined,
@@ -69,18 +71,31 @@ export class WorkFolder {
   }
 
   private list(): Promise<Map<string, number>> {
-    return (this.sizes ??= this.listAndTidy());
+    return (this.sizes ??= this.readSizes());
   }
 
-  private async listAndTidy(): Promise<Map<string, number>> {
+  private async readSizes(): Promise<Map<string, number>> {
     const entries = await this.files.list(workFolder);
     if (!entries) await this.files.makeFolder(workFolder);
-    // A request that a dead run left may hold a secret. A live run that loses one simply sends it again.
-    const leftovers = (entries ?? []).filter(
-      ({ name }) => requestName.test(name) && !this.requestsInUse.has(name),
+    const sizes = new Map(entries?.map(({ name, size }) => [name, size]));
+    // A dead run's request may hold a secret. It goes after our next exec, by when a live run has read its own.
+    for (const name of sizes.keys())
+      if (requestName.test(name) && !this.requestsInUse.has(name)) this.unwanted.push(name);
+    return sizes;
+  }
+
+  private holds({ name, content }: WorkFile): Promise<boolean> {
+    return this.files.read(`${workFolder}\\${name}`, { maxBytes: content.length }).then(
+      (found) => found?.equals(content) ?? false,
+      () => false,
     );
-    await Promise.all(leftovers.map(({ name }) => this.remove(name)));
-    return new Map(entries?.map(({ name, size }) => [name, size]));
+  }
+
+  private discardUnwanted(): void {
+    for (const name of this.unwanted.splice(0)) {
+      const discard = this.discard(name).finally(() => this.discards.delete(discard));
+      this.discards.add(discard);
+    }
   }
 
   private async discard(name: string): Promise<void> {
@@ -94,11 +109,6 @@ export class WorkFolder {
       shouldRetry: (): boolean => true,
     };
     await retry(remove, policy).catch(() => undefined);
-  }
-
-  private async remove(name: string): Promise<void> {
-    // The next listing tries again.
-    await this.files.remove(`${workFolder}\\${name}`).catch(() => undefined);
   }
 
   /** Another run may be writing the same script, or antivirus may be reading it. */

@@ -23,7 +23,8 @@ export function preflight(session: NodeSession): Promise<FleetResult<PreflightOu
     const error = preflightError(checks) ?? (obstacle === undefined ? undefined : toWinnodeError(obstacle));
     const having = (status: CheckResult['status']): number =>
       checks.filter((check) => check.status === status).length;
-    const verdict = error ? `failed: ${count(having('error'), 'error')}` : 'passed';
+    // An obstacle that no check names is an error too.
+    const verdict = error ? `failed: ${count(having('error') || 1, 'error')}` : 'passed';
     return {
       changed: false,
       summary: `${verdict}, ${count(having('warning') + ofSettings.length, 'warning')}`,
