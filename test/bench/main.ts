@@ -5,12 +5,19 @@ import { join } from 'node:path';
 import yargs from 'yargs';
 import { bootstrapScenarios } from './bootstrap.js';
 import { helpScenario } from './help.js';
+import { tenHostsScenario } from './hosts.js';
 import { watchOtherLoad } from './load.js';
 import { operatorScenario } from './operator/scenario.js';
 import { formatRows, meetsTarget, type MeasuredRow, type Scenario } from './scenario.js';
 import { transferScenarios } from './transfer.js';
 
-const scenarios: Scenario[] = [...transferScenarios, ...bootstrapScenarios, operatorScenario, helpScenario];
+const scenarios: Scenario[] = [
+  ...transferScenarios,
+  ...bootstrapScenarios,
+  tenHostsScenario,
+  operatorScenario,
+  helpScenario,
+];
 
 const {
   _: names,
