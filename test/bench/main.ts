@@ -9,12 +9,14 @@ import { tenHostsScenario } from './hosts.js';
 import { watchOtherLoad } from './load.js';
 import { operatorScenario } from './operator/scenario.js';
 import { formatRows, meetsTarget, type MeasuredRow, type Scenario } from './scenario.js';
+import { statusScenario } from './status.js';
 import { transferScenarios } from './transfer.js';
 
 const scenarios: Scenario[] = [
   ...transferScenarios,
   ...bootstrapScenarios,
   tenHostsScenario,
+  statusScenario,
   operatorScenario,
   helpScenario,
 ];

@@ -1,12 +1,12 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writePayload } from '../../../tools/testing/src/payload.js';
 import { startCluster, waitFor, type Cluster } from '../../lab/cluster/index.js';
 import { timeWinnode } from '../processes.js';
 import { medianOfEach, type BenchContext, type Row, type Scenario } from '../scenario.js';
-import { SimulatedHosts } from './hosts.js';
+import { SimulatedHosts } from '../simulated/hosts.js';
 
 const hostsPath = '/apis/winnode.io/v1alpha1/namespaces/winnode/windowshosts';
 const longestPhaseMs = 30 * 60_000;
@@ -33,25 +33,17 @@ function startReplica(hosts: SimulatedHosts, { env, ...options }, log: BenchCont
     env,
   });
   const exited = once(child, 'exit');
-  child.on('message', async (message: Record<string, never>) => {
-    if (message.usage) return void child.emit('usage', message.usage);
+  hosts.serve(child);
+  child.on('message', ({ usage, complaint }: { usage?: object; complaint?: string }) => {
+    if (usage) child.emit('usage', usage);
     // On a busy machine a Lease may lapse, and the replica then takes it again.
-    if (/Lease/.test(message.complaint)) return log(message.complaint);
-    if (message.complaint)
-      return void (hosts.failure ??= new Error(`The replica warns: ${message.complaint}`));
-    const answer = await hosts.answer(message as never).then(
-      (result) => ({ result }),
-      (error) => ({ error: error.message }),
-    );
-    child.send({ id: message.id, ...answer }, () => undefined);
+    else if (complaint?.includes('Lease')) log(complaint);
+    else if (complaint) hosts.failure ??= new Error(`The replica warns: ${complaint}`);
   });
   return {
-    async usage() {
+    async usage(): Promise<{ cpu: number; memory: number }> {
       child.send('usage');
-      const [{ userCPUTime, systemCPUTime }] = await once(child, 'usage');
-      // Not maxRSS, which a child inherits from this process and its thousand machines.
-      const [, peak] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))!;
-      return { cpu: (userCPUTime + systemCPUTime) / 1e6, memory: (Number(peak) * 1024) / 1e6 };
+      return (await once(child, 'usage'))[0];
     },
     until: (what: string, isReached: () => boolean) =>
       waitFor(

@@ -90,8 +90,9 @@ export async function takeReading(
     ? []
     : [...nodeRights.read, ...(needs.rights ?? []), ...ofSteps];
   const clusterInspection = await inspectClusterForPreflight(cluster, { rights, signal: options.signal });
+  // They are for preflight's checks, and cost a list of the Nodes.
   const neighbours =
-    info.profile === 'openshift'
+    info.profile === 'openshift' && joins !== undefined
       ? await inspectNeighbours(cluster, options)
       : { overlayNodes: [], runsWmco: false };
   const withPayloads = async (network = info.network): Promise<Reading> => {

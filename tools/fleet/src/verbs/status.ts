@@ -6,6 +6,7 @@ import { forEachHost, impatientLogin } from '../hosts/each-host.js';
 import { join } from '../lists.js';
 import type { Health, HostResult, StatusOutcome, StatusResult } from '../results.js';
 import { ioOf, type Io, type NodeSession } from '../session/io.js';
+import { fewNodes, listedCluster } from '../session/listed-cluster.js';
 import { earlierScript } from '../steps/script.js';
 import { findNode, type Found } from '../survey/found.js';
 import type { NodeState } from '../survey/node-state.js';
@@ -158,9 +159,12 @@ async function findUnaccounted(
   return unclaimed().map(({ name }) => name);
 }
 
-export async function status(session: NodeSession): Promise<StatusResult> {
+export async function status(given: NodeSession): Promise<StatusResult> {
+  const isFleet = given.entries.length > fewNodes;
+  const cluster = isFleet ? listedCluster(given.cluster, given.options.signal) : given.cluster;
+  const session = { ...given, cluster };
   const result = await forEachHost<StatusOutcome>(session, async (run) => {
-    const own = session.forHost(run);
+    const own = { ...session.forHost(run), cluster };
     const io = ioOf(own, run);
     try {
       await run.connect(impatientLogin);

@@ -27,9 +27,15 @@ export function stateOf({ status }: KubeCsr): 'pending' | 'approved' | 'denied' 
   return types.includes('Approved') ? 'approved' : 'pending';
 }
 
-export async function contentOf({ spec }: KubeCsr): Promise<CertificateRequest | undefined> {
-  const { parseCertificateRequest } = await import('./pkcs10.js');
-  return parseCertificateRequest(Buffer.from(spec.request, 'base64').toString('latin1'));
+// The hosts of a fleet may share one list, and each of them judges every pending request in it.
+const contents = new WeakMap<KubeCsr, CertificateRequest | undefined>();
+
+export async function contentOf(csr: KubeCsr): Promise<CertificateRequest | undefined> {
+  if (!contents.has(csr)) {
+    const { parseCertificateRequest } = await import('./pkcs10.js');
+    contents.set(csr, parseCertificateRequest(Buffer.from(csr.spec.request, 'base64').toString('latin1')));
+  }
+  return contents.get(csr);
 }
 
 /** False if the request has gone or was denied meanwhile. */

@@ -1,4 +1,5 @@
 // The in-memory machines of winnode/testing, whose kubelets register real Nodes with the lab's API server.
+import type { ChildProcess } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { issueCertificate, type Cluster } from '../../lab/cluster/index.js';
 import { Client } from '../../../tools/testing/src/client.js';
@@ -33,7 +34,10 @@ export class SimulatedHosts {
   logins = 0;
   /** The first thing that went wrong in the simulation. */
   failure: Error | undefined;
-  readonly #hosts: Map<string, FakeHost>;
+  readonly #machines: Map<string, Machine>;
+  readonly #client = new Client();
+  /** The connections that a child process uses. */
+  readonly #links = new Map<string, FakeHost>();
 
   constructor(
     private readonly cluster: Cluster,
@@ -58,18 +62,31 @@ export class SimulatedHosts {
         throw (this.failure ??= new Error(message));
       },
     };
-    const client = new Client();
     this.names = Array.from({ length: count }, (_, index) => `win-${index + 1}`);
-    this.#hosts = new Map(
-      this.names.map((name, index) => [
-        name,
-        new FakeHost(new Machine(world, { name, number: index + 1 }), client),
-      ]),
+    this.#machines = new Map(
+      this.names.map((name, index) => [name, new Machine(world, { name, number: index + 1 })]),
     );
+    for (const [name, machine] of this.#machines) this.#links.set(name, new FakeHost(machine, this.#client));
   }
 
-  async answer({ target, method, argument }): Promise<unknown> {
-    const host = this.#hosts.get(target)!;
+  /** For a fleet in this process. */
+  readonly connect = (target: string): Promise<FakeHost> =>
+    new FakeHost(this.#machines.get(target)!, this.#client).open({});
+
+  /** Answers the `connect` of child.js. */
+  serve(child: ChildProcess): void {
+    child.on('message', async (message: { id?: number }) => {
+      if (!message.id) return;
+      const answer = await this.#answer(message as never).then(
+        (result) => ({ result }),
+        (error) => ({ error: error.message }),
+      );
+      child.send({ id: message.id, ...answer }, () => undefined);
+    });
+  }
+
+  async #answer({ target, method, argument }): Promise<unknown> {
+    const host = this.#links.get(target)!;
     if (method === 'call') return host.call(argument);
     if (method !== 'connect') return host.files[method](argument);
     this.logins++;
