@@ -93,13 +93,13 @@ const oneHost: Scenario = {
           work: 'Fresh bootstrap, polls for the reboot aside',
           unit: 'execs',
           winnode: found.execs,
-          limit: 12,
+          limit: 7,
         },
-        { work: 'Bootstrap of a finished host', unit: 'execs', winnode: found.againExecs, limit: 2 },
+        { work: 'Bootstrap of a finished host', unit: 'execs', winnode: found.againExecs, limit: 1 },
         { work: 'Payload that it sends', unit: 'bytes', winnode: found.againBytes, limit: 0 },
-        { work: 'Status of a finished host', unit: 'execs', winnode: found.statusExecs, limit: 2 },
+        { work: 'Status of a finished host', unit: 'execs', winnode: found.statusExecs, limit: 1 },
         { work: 'Payload that it sends', unit: 'bytes', winnode: found.statusBytes, limit: 0 },
-        against('Fresh bootstrap at 100 Mbit/s, 20 ms', found.seconds, 'forced waits', forcedSeconds, 1.15),
+        against('Fresh bootstrap at 100 Mbit/s, 20 ms', found.seconds, 'forced waits', forcedSeconds, 1.06),
         { work: 'From sshd being back to work going on', unit: 's', winnode: found.resumed, limit: 3 },
       ];
     });

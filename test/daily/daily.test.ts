@@ -29,13 +29,13 @@ async function addStrayNode(): Promise<void> {
   fleet.afterTest(() => fleet.cluster.request('DELETE', '/api/v1/nodes/stray'));
 }
 
-test('status gives versions, expiry and health in two execs, and names a Node without a host', async () => {
+test('status gives versions, expiry and health in one exec, and names a Node without a host', async () => {
   await addStrayNode();
   const { result, execs } = await journalOf(fleet.hosts[0], () => fleet.run('status', []));
   const host = { healthy: true, kubeletVersion: 'v1.34.1', windowsBuild: 20348 };
   expect(result).toMatchObject({ code: 0, healthy: true, hosts: [host, host], unaccountedNodes: ['stray'] });
   expect(Date.parse(result.hosts[0].certificateExpiresAt)).toBeGreaterThan(Date.now());
-  expect(execs).toHaveLength(2);
+  expect(execs).toHaveLength(1);
   expect(await fleet.run('status', [fleet.hosts[0]])).not.toHaveProperty('unaccountedNodes');
 }, 120_000);
 

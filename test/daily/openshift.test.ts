@@ -66,9 +66,10 @@ describe("from the API, with only the guide's rights", () => {
         cordonedWithoutNetwork.push((await nodeOf(lab, host.nodeName)).spec.unschedulable);
       }
     });
-    const result = await run('bootstrap', host, flags);
+    const { result, execsButPolls } = await journalOf(host, () => run('bootstrap', host, flags));
     host.intercept(undefined);
     expect(result).toMatchObject({ outcome: 'ok', hosts: [{ summary: 'joined, Ready' }] });
+    expect(execsButPolls).toBeLessThanOrEqual(12);
     expect(new Set(cordonedWithoutNetwork)).toEqual(new Set([true]));
     expect(running(host)).toEqual(services);
 
@@ -81,10 +82,10 @@ describe("from the API, with only the guide's rights", () => {
     expect(spec.unschedulable).toBeUndefined();
   }, 300_000);
 
-  test('a second run changes nothing, in two execs', async () => {
+  test('a second run changes nothing, in one exec', async () => {
     await joined(host, flags);
     const { result, execs, writes } = await journalOf(host, () => run('bootstrap', host, flags));
-    expect([result.outcome, result.hosts[0].changes, execs.length, writes]).toEqual(['ok', [], 2, []]);
+    expect([result.outcome, result.hosts[0].changes, execs.length, writes]).toEqual(['ok', [], 1, []]);
   });
 
   test('after a reboot with a new source VIP, the node comes back by itself', async () => {

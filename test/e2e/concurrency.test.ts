@@ -96,7 +96,7 @@ describe('one host, stopped again and again', () => {
   /** The token is left alone, since the run that took the lease may be using it. */
   async function loseLease() {
     const host = lab.hosts[1];
-    const { reached, letGo } = holdAt(host, 'before exec:Get-ServiceInventory');
+    const { reached, letGo } = holdAt(host, 'before exec:Receive-Files');
     const running = winnodeJson(lab, [...command(host), '-v']);
     await reached;
     // Just after a renewal, so that none overwrites it.
@@ -120,7 +120,7 @@ describe('one host, stopped again and again', () => {
     const host = lab.hosts[1];
     for (const operation of ['before exec:Get-HostFacts', 'after upload:chunk']) await interruptAt(operation);
     await interruptWhileDown();
-    for (const operation of ['after api:POST-secrets', 'before exec:Set-ServiceSet']) {
+    for (const operation of ['after api:POST-secrets', 'before exec:Register-StartupTask+Set-ServiceSet']) {
       await interruptAt(operation);
       expect([operation, existsSync(leaseOf(host))]).toEqual([operation, false]);
     }

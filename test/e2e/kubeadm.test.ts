@@ -91,7 +91,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
 
   test('one run takes a fresh host through its reboot to a Ready node', async () => {
     await rebuildHost(lab, host);
-    const { result, reboots, execs } = await journalOf(host, () => bootstrap('-v'));
+    const { result, reboots, execsButPolls } = await journalOf(host, () => bootstrap('-v'));
     expect(result).toMatchObject({
       outcome: 'ok',
       code: 0,
@@ -99,7 +99,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
       hosts: [{ target: host.target, nodeName: host.nodeName, ready: true }],
     });
     expect(reboots).toBe(1);
-    expect(execs.length).toBeLessThanOrEqual(12);
+    expect(execsButPolls).toBe(7);
     expect(await nodeOf(lab, host.nodeName)).toMatchObject({
       ready: true,
       spec: { taints: expect.arrayContaining([{ key: 'os', value: 'Windows', effect: 'NoSchedule' }]) },
@@ -130,7 +130,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
     expect(folders.filter((path) => host.acls.ordinaryUserAccess(path).write)).toEqual([]);
   });
 
-  test('a second run changes nothing, in two execs, and mints no token', async () => {
+  test('a second run changes nothing, in one exec, and mints no token', async () => {
     await joined(host, bootstrap);
     const apiWrites = [];
     lab.cluster.intercept(
@@ -143,7 +143,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
       changed: false,
       hosts: [{ summary: 'nothing to change, Ready' }],
     });
-    expect([execs.length, writes, sc, apiWrites]).toEqual([2, [], [], []]);
+    expect([execs.length, writes, sc, apiWrites]).toEqual([1, [], [], []]);
   });
 
   test('a certificate whose renewal is overdue is renewed, with no new join', async () => {
@@ -167,7 +167,31 @@ describe("with a kubeconfig that has only the guide's rights", () => {
     expect(readFileSync(current, 'utf8')).not.toContain(cert);
   });
 
-  test('status needs no payload, and two execs', async () => {
+  test('a changed file is found in one exec, and in two where the record gives no guess', async () => {
+    await joined(host, bootstrap);
+    const paths = ['C:\\k\\winnode.json', 'C:\\k\\kubelet.conf'];
+    const [record, config] = paths.map((path) => host.localPath(path));
+    const [recorded, configured] = [record, config].map((path) => readFileSync(path, 'utf8'));
+    try {
+      writeFileSync(config, `${configured}# altered\n`);
+      const status = () =>
+        winnodeJson(lab, ['status', host.target, ...login, '--kubeconfig', lab.kubeconfig]);
+      const guessed = await journalOf(host, status);
+      // It is right again by the time that PowerShell reads it.
+      writeFileSync(record, '{');
+      host.intercept(({ kind }) => void (kind === 'exec' && writeFileSync(record, recorded)));
+      const misled = await journalOf(host, status);
+      expect([guessed.execs.length, misled.execs.length]).toEqual([1, 2]);
+      for (const { result } of [guessed, misled])
+        expect(result.hosts[0].reasons).toContain(`${paths[1]} has changed`);
+    } finally {
+      host.intercept(undefined);
+      writeFileSync(record, recorded);
+      writeFileSync(config, configured);
+    }
+  });
+
+  test('status needs no payload, and one exec', async () => {
     await joined(host, bootstrap);
     const { result, execs, writes } = await journalOf(host, () =>
       winnodeJson(lab, ['status', host.target, ...login, '--kubeconfig', lab.kubeconfig]),
@@ -176,7 +200,7 @@ describe("with a kubeconfig that has only the guide's rights", () => {
       0,
       'Done',
       [],
-      2,
+      1,
       [],
     ]);
   });

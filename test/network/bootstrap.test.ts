@@ -60,7 +60,7 @@ describe.each([
 
     const { result, execs } = await journalOf(host, () => run('bootstrap', '--setup-network'));
     expect(result).toMatchObject({ outcome: 'ok', changed: false, network: { changes: [] } });
-    expect(execs).toHaveLength(2);
+    expect(execs).toHaveLength(1);
     expect(await health()).toMatchObject({ state: 'Done' });
   });
 

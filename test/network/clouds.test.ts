@@ -96,7 +96,7 @@ describe('on kubeadm', () => {
       const asked = metadataRequests(host.machine).length;
       const { result, execs } = await journalOf(host, () => run('status'));
       expect(result.hosts).toMatchObject([{ nodeName: name, state: 'Done' }]);
-      expect(execs).toHaveLength(2);
+      expect(execs).toHaveLength(1);
       expect(await nameBy('maintain', '--dry-run')).toBe(name);
       expect(await nameBy('bootstrap', '--hostname', 'renamed', '--dry-run')).toBe(name);
       expect(await nameBy('reset', '--yes')).toBe(name);

@@ -55,7 +55,7 @@ test("a rotation is planned, takes no slot, spares another's key, and then costs
   const logins = host.entries('login').length;
   const again = await journalOf(host, () => run('bootstrap', rotation()));
   expect(again.result).toMatchObject({ outcome: 'ok', changed: false, hosts: [{ warnings: [] }] });
-  expect([again.execs.length, host.entries('login').length - logins]).toEqual([2, 1]);
+  expect([again.execs.length, host.entries('login').length - logins]).toEqual([1, 1]);
 });
 
 test('without the setting, the key file is not even read', async () => {
@@ -111,8 +111,8 @@ test('a line that somebody adds during a change is not lost', async () => {
   const theirs = `${before}# theirs\n`;
   let execs = 0;
   host.intercept(({ kind, phase }) => {
-    // Two execs inspect the node, and the third reads the file for the change.
-    if (kind === 'exec' && phase === 'after' && ++execs === 3)
+    // One exec inspects the node, and the second reads the file for the change.
+    if (kind === 'exec' && phase === 'after' && ++execs === 2)
       writeFileSync(host.localPath(KEY_FILE), theirs);
   });
   expect((await run('bootstrap', rotation())).outcome).toMatch(/^HOST_BUSY/);
@@ -122,7 +122,7 @@ test('a line that somebody adds during a change is not lost', async () => {
 test('an earlier try that makes the same change between the read and the write is no conflict', async () => {
   let execs = 0;
   host.intercept(({ kind, phase }) => {
-    if (kind === 'exec' && phase === 'after' && ++execs === 3)
+    if (kind === 'exec' && phase === 'after' && ++execs === 2)
       writeFileSync(host.localPath(KEY_FILE), `${before}${fresh.line} winnode/1\r\n`);
   });
   expect((await run('bootstrap', rotation())).outcome).toBe('ok');
@@ -131,8 +131,8 @@ test('an earlier try that makes the same change between the read and the write i
 
 test.each(['killed', 'dropped'])('a run that is %s during either write ends rotated', async (how) => {
   const { execs } = await journalOf(host, () => run('bootstrap', rotation()));
-  // The fourth exec adds, and the last removes. Each goes on after its connection is cut.
-  for (const fatal of [4, execs.length]) {
+  // The third exec adds, and the last removes. Each goes on after its connection is cut.
+  for (const fatal of [3, execs.length]) {
     writeFileSync(host.localPath(KEY_FILE), before);
     const { child, finished } = startWinnode(lab, ['bootstrap', '-c', rotation()]);
     let seen = 0;

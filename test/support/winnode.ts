@@ -74,9 +74,13 @@ export async function journalOf<Result>(host: LabHost, work: () => Promise<Resul
   const of = (event: string) => entries.filter((entry) => entry.event === event);
   // winnode's scripts and requests go to the login user's profile.
   const writes = of('write').filter(({ path }) => !/\.winnode[\\/][0-9a-f]{64}\.(?:ps1|json)$/.test(path));
+  const [asked, up] = ['reboot', 'up'].map((name) => entries.findIndex(({ event }) => event === name));
+  const polls = entries.slice(asked, up).filter(({ event }) => event === 'exec');
   return {
     result,
     execs: of('exec'),
+    /** How many polls a shutdown answers depends on the machine's speed. */
+    execsButPolls: of('exec').length - polls.length,
     sc: of('sc').map(({ args }) => args),
     reboots: of('reboot').length,
     writes,

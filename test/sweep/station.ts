@@ -118,7 +118,7 @@ export class Station {
     // The host deletes a request once it is read, so an exec is named as it begins.
     const name = this.#execNames.get(detail) ?? hostOperationName(host, operation, boot);
     if (kind === 'exec') this.#execNames.set(detail, name);
-    if (phase === 'before' && /^exec:(?:Set|Remove)-ServiceSet/.test(name)) await this.#holdForRenewals();
+    if (phase === 'before' && /^exec:.*(?:Set|Remove)-ServiceSet/.test(name)) await this.#holdForRenewals();
     await this.#pass(name, phase, () => host.dropConnections());
   }
 

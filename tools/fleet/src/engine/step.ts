@@ -29,6 +29,8 @@ export interface Course {
   reportBefore?: NodeSummary;
   /** The Node as it was seen last. */
   node?: NodeSummary;
+  /** The task that rotates logs was registered along with the services. */
+  hasLogTask?: boolean;
   script?: { output: string; scriptErrors: number };
 }
 
@@ -61,7 +63,10 @@ export interface Step<State = unknown, Want = WantedNode> {
   within?: readonly Step<unknown, Want>[];
   /** The rights that preflight asks for. */
   needs?(context: RunContext): readonly Right[];
-  /** All steps start this together, so their calls share one exec. */
+  /**
+   * All steps start this together, so their calls share one exec. It is first rehearsed on a guess that has no Node,
+   * to send those calls ahead. So it must change nothing, and make its calls before it waits for anything.
+   */
   inspect?(io: Io, want: Want): Promise<State>;
   /** Pure. */
   plan?(want: Want, state: State, earlier: readonly Change[]): StepChange[];

@@ -1,4 +1,5 @@
 // The bootstrap kubeconfig and its token, which exist only while the inner steps run.
+import { win32 } from 'node:path';
 import { isWinnodeError, messageOf, resumeAfterDrop, withDeadline } from '@winnode/core';
 import { deleteBootstrapTokens, formatKubeconfig, mintBootstrapToken } from '@winnode/kubeconfig';
 import { markForRestart } from '@winnode/service';
@@ -52,10 +53,32 @@ async function grant(io: Io, { want, changes, course }: Work<unknown>): Promise<
   if (inTheWay.length > 0) await removeFiles(host, { files: inTheWay }, options);
 }
 
+/** SFTP needs no exec. False if the file is held, or it or a temporary copy of it is still there. */
+function removeBySftp({ host, options }: Io, path: string): Promise<boolean> {
+  const { dir, base } = win32.parse(path);
+  return resumeAfterDrop(host, options, async () => {
+    try {
+      await host.files.remove(path, options);
+      const left = await host.files.list(dir, options);
+      return left?.every(({ name }) => !name.toLowerCase().startsWith(base.toLowerCase())) ?? false;
+    } catch (error) {
+      if (isWinnodeError(error, 'REMOTE_FILE_FAILED')) return false;
+      throw error;
+    }
+  });
+}
+
 /** The token goes first: while the file is there, the next run knows that a token may be too. */
-async function withdraw(io: Io, want: WantedNode, signal: AbortSignal): Promise<void> {
+async function withdraw(
+  io: Io,
+  want: WantedNode,
+  signal: AbortSignal,
+  { hasJoined = false } = {},
+): Promise<void> {
   const { nodeName, paths } = want.spec;
   if (givenToken(io, want) === undefined) await deleteBootstrapTokens(io.cluster, { nodeName, signal });
+  // SFTP does not check the lease, and until the node has joined, a run that took the host over may need the file.
+  if (hasJoined && (await removeBySftp(io, paths.bootstrapKubeconfig))) return;
   const [failure] = (
     await removeFiles(io.host, { files: [paths.bootstrapKubeconfig] }, { ...io.options, signal })
   ).failed;
@@ -91,7 +114,7 @@ export const credentials: Step = {
     try {
       if (getsCredentials(changes)) await io.step('place credentials', () => grant(io, work));
       await inner();
-      await io.step('remove credentials', () => withdraw(io, want, io.options.signal));
+      await io.step('remove credentials', () => withdraw(io, want, io.options.signal, { hasJoined: true }));
     } catch (error) {
       // The credentials now serve the run that took the host over, and it withdraws them.
       if (isWinnodeError(error, 'LEASE_LOST')) throw error;

@@ -85,13 +85,13 @@ export const labels: Step<Given> = {
 
   async inspect({ host, options }, want) {
     const { state, node } = want;
-    if (!node) return { labels: [], taints: [] };
     const { current, previous } = await host.call<Record<'current' | 'previous', string | null>>({
       scripts: [script],
       function: 'Get-KubeletConfigText',
       args: { Path: kubeletConfigPath(want) },
       signal: options.signal,
     });
+    if (!node) return { labels: [], taints: [] };
     const configs = await Promise.all([current, previous].map((text) => read(kubeletConfig, text)));
     const admin = await read(storedLabels, node.annotations[adminLabelsAnnotation]);
     return {

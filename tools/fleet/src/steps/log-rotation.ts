@@ -3,7 +3,20 @@ import { joinArguments, resumeAfterDrop } from '@winnode/core';
 import { inspectTask, registerTask, taskProblem, unregisterTask, type TaskState } from '@winnode/network';
 import { logTaskName } from '@winnode/render';
 import { removal } from '../engine/removal.js';
-import { toDo, type Step } from '../engine/step.js';
+import { has, toDo, type Step, type Work } from '../engine/step.js';
+import type { Io } from '../session/io.js';
+
+/** Shares the caller's exec, where no rollback can take the task's script away. A failure is left to `finish`. */
+export async function registerLogTaskEarly(
+  { host, options }: Io,
+  { want: { spec }, all, course }: Work<unknown>,
+): Promise<void> {
+  if (!spec.logTask || !has(all, 'log-rotation') || course.revertible || course.hasLogTask) return;
+  course.hasLogTask = await registerTask(host, spec.logTask, options).then(
+    () => true,
+    () => false,
+  );
+}
 
 export const logRotation: Step<TaskState> = {
   id: 'log-rotation',
@@ -19,8 +32,9 @@ export const logRotation: Step<TaskState> = {
   },
 
   // By then no rollback can take its script away.
-  async finish({ host, options }, { want: { spec }, changes }) {
-    if (spec.logTask && changes.length > 0) await registerTask(host, spec.logTask, options);
+  async finish({ host, options }, { want: { spec }, changes, course }) {
+    if (spec.logTask && changes.length > 0 && !course.hasLogTask)
+      await registerTask(host, spec.logTask, options);
   },
 
   commands({ logTask }, shell) {

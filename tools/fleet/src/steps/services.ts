@@ -1,6 +1,7 @@
 // The node's Windows services, in the phases in which they can start.
 import type { HostRecord, NodeService, Phase } from '@winnode/render';
 import {
+  applyServices,
   describeCommandLineChange,
   describeServicePlan,
   ensureServices,
@@ -20,6 +21,7 @@ import type { WantedNode } from '../survey/want.js';
 import { dueOn } from './certificates.js';
 import { getsCredentials } from './credentials.js';
 import { runsWithEarlierFilesOnly } from './earlier-release.js';
+import { registerLogTaskEarly } from './log-rotation.js';
 import { readersOf, writtenPaths } from './readers.js';
 import { hashesButKubeletConfig, runsWithOtherLabelsOnly } from './registration.js';
 import { discardSecrets, saveSecrets, withSavedSecrets } from './service-secrets.js';
@@ -102,6 +104,15 @@ async function start(
   if (startsKubelet) work.course.reportBefore = before;
 }
 
+/** The first look still holds, as no step can have stopped a service that was absent, and all hashes are known. */
+function isFirstStart({ want, state }: Work<State>, definitions: HostRecord['services']): boolean {
+  const files = definitions.flatMap(({ exe, reads = [] }) => [exe, ...reads]);
+  const areAbsent = state?.services.every(({ exists }) => !exists) ?? false;
+  // An earlier run that placed credentials may have left a command behind that is creating the services.
+  const isUntouched = !want.node && !want.state.hasBootstrapKubeconfig;
+  return isUntouched && areAbsent && files.every((path) => path in want.fileHashes);
+}
+
 export function services(phase: Phase): Step<State> {
   const ofPhase = (all: readonly HostRecord['services'][number][]): HostRecord['services'] =>
     all.filter((service) => ((service as Partial<NodeService>).phase ?? 'join') === phase);
@@ -134,12 +145,15 @@ export function services(phase: Phase): Step<State> {
     ...(phase === 'join' && { stage: saveSecrets, finish: discardSecrets }),
 
     async apply(io, work) {
-      const { want, earlier, all } = work;
+      const { want, state, earlier, all } = work;
       if (!all.some(({ step, action }) => step.startsWith('services-') || action === 'reboot')) return;
-      await start(io, work, ofPhase(want.spec.services), {
-        fileHashes: want.fileHashes,
-        restart: kubeletRestart(want, earlier),
-      });
+      const definitions = ofPhase(want.spec.services);
+      const given = { fileHashes: want.fileHashes, restart: kubeletRestart(want, earlier) };
+      if (!state || !isFirstStart(work, definitions)) return start(io, work, definitions, given);
+      await Promise.all([
+        registerLogTaskEarly(io, work),
+        applyServices(io.host, definitions, state, { ...io.options, ...given }),
+      ]);
     },
 
     /** The record names the previous services. Without one, the same definitions run the previous files. */

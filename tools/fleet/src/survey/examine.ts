@@ -11,7 +11,9 @@ import { Job } from '../engine/job.js';
 import { join } from '../lists.js';
 import type { Io, NodeSession } from '../session/io.js';
 import { newHostName, refuseConflicts, refuseJunctions } from './refusals.js';
+import { askAhead } from './ask-ahead.js';
 import { findNode, type Found } from './found.js';
+import { guessWanted } from './guess.js';
 import { wantedName } from './name.js';
 import { rebootSigns } from './reboot-signs.js';
 import { cloudFor, clusterFor, findWanted, inspectOverview, type Overview, type WantedNode } from './want.js';
@@ -80,7 +82,7 @@ function check(
   );
 }
 
-/** Two execs. A host that cannot be read in full still gets every check that its answers allow. */
+/** One exec, and a second for what the guess missed. A host that cannot be read in full still gets every check that its answers allow. */
 export async function examineLeniently(
   io: Io,
   session: NodeSession,
@@ -93,7 +95,13 @@ export async function examineLeniently(
       return undefined;
     });
 
+  const guess = await attempt(guessWanted(io, session));
   const first = inspectOverview(io);
+  const informed = askAhead(
+    io,
+    (early) =>
+      guess && Promise.all([Job.plan(early, join, guess), inspectReach(early, session, guess, guess)]),
+  );
   const [facts, overview] = await Promise.all([attempt(first.facts), attempt(first.overview)]);
   const want = await attempt(overview && findWanted(io, session, overview));
   // With no payload there is nothing to render, but the name can still be checked.
@@ -101,8 +109,8 @@ export async function examineLeniently(
     findNode(io, known, await wantedName(io, known, cloudFor(session, known)));
   const found = want ?? (overview && !obstacle ? await attempt(findByName(overview)) : undefined);
   const [job, host] = await Promise.all([
-    attempt(want && Job.plan(io, join, want)),
-    attempt(facts && inspectReach(io, session, overview, want)),
+    attempt(want && Job.plan(informed, join, want)),
+    attempt(facts && inspectReach(informed, session, overview, want)),
   ]);
   const findings = { facts, overview, found, host, job, obstacle };
   return { ...findings, checks: check(io, session, findings) };

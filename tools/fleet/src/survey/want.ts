@@ -8,7 +8,7 @@ import type { Io, NodeSession } from '../session/io.js';
 import { findNode, inspectIdentity, type Found, type Identity } from './found.js';
 import { wantedName } from './name.js';
 
-/** The first exec: what can be read before anything is rendered. */
+/** What must be read before a node can be rendered. */
 export interface Overview extends Identity {
   features: FeatureState;
 }
@@ -55,7 +55,12 @@ export function cloudFor(session: NodeSession, identity: Identity | undefined): 
   return cloudOf(clusterFor(session, identity), session.settings);
 }
 
-function renderFor(session: NodeSession, entry: HostEntry, identity: Identity, payload: Payload): NodeSpec {
+export function renderFor(
+  session: NodeSession,
+  entry: HostEntry,
+  identity: Identity,
+  payload: Payload,
+): NodeSpec {
   const { facts, state } = identity;
   // What was chosen at the join holds until it is chosen again.
   const recordedIp = facts.addresses.find((address) => address === state.record?.nodeIp);
@@ -75,19 +80,39 @@ function renderFor(session: NodeSession, entry: HostEntry, identity: Identity, p
 }
 
 /** With no payload at hand, a host is compared with the one that it was given last. */
-function recordedPayload({ state }: Identity): Payload | undefined {
+export function payloadFor({ payload }: NodeSession, { state }: Identity): Payload | undefined {
+  if (payload) return payload;
   const recorded = state.record?.payload;
   return (
     recorded && { dir: '', ...recorded, files: recorded.files.map((file) => ({ ...file, path: file.name })) }
   );
 }
 
-function describeRecorded(file: FileSpec, payload: Payload): DescribedFile {
+export function describeRecorded(file: FileSpec, payload: Payload): DescribedFile {
   const { source } = file;
   if ('content' in source)
     return { ...file, sha256: sha256(source.content), size: Buffer.byteLength(source.content) };
   const { sha256: hash = '', size = 0 } = payload.files.find(({ path }) => path === source.path) ?? {};
   return { ...file, sha256: hash, size };
+}
+
+export function wantedNode(
+  { run }: Io,
+  session: NodeSession,
+  found: Found & Overview,
+  { spec, payload, wantedFiles }: Pick<WantedNode, 'spec' | 'wantedFiles'> & { payload: Payload },
+): WantedNode {
+  return {
+    ...found,
+    spec,
+    cluster: clusterFor(session, found),
+    cloud: cloudFor(session, found),
+    entry: run.entry,
+    components: payload.components,
+    wantedFiles,
+    fileHashes: Object.fromEntries(wantedFiles.map((file) => [file.path, file.sha256])),
+    canChangeNodes: session.joinToken === undefined,
+  };
 }
 
 /** Undefined where neither the run's payload nor the host's record says which programs it should have. */
@@ -96,7 +121,7 @@ export async function findWanted(
   session: NodeSession,
   overview: Overview,
 ): Promise<WantedNode | undefined> {
-  const payload = session.payload ?? recordedPayload(overview);
+  const payload = payloadFor(session, overview);
   if (!payload) return undefined;
   const { entry } = io.run;
   const cloud = cloudFor(session, overview);
@@ -108,16 +133,5 @@ export async function findWanted(
       ? describeFiles(spec.files, { ...io.options, cache: session.cache })
       : spec.files.map((file) => describeRecorded(file, payload)),
   ]);
-  return {
-    ...overview,
-    ...found,
-    spec,
-    cluster: clusterFor(session, overview),
-    cloud,
-    entry,
-    components: payload.components,
-    wantedFiles,
-    fileHashes: Object.fromEntries(wantedFiles.map((file) => [file.path, file.sha256])),
-    canChangeNodes: session.joinToken === undefined,
-  };
+  return wantedNode(io, session, { ...overview, ...found }, { spec, payload, wantedFiles });
 }

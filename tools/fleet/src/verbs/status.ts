@@ -8,7 +8,9 @@ import type { Health, HostResult, StatusOutcome, StatusResult } from '../results
 import { ioOf, type Io, type NodeSession } from '../session/io.js';
 import { fewNodes, listedCluster } from '../session/listed-cluster.js';
 import { earlierScript } from '../steps/script.js';
+import { askAhead } from '../survey/ask-ahead.js';
 import { findNode, type Found } from '../survey/found.js';
+import { guessWanted } from '../survey/guess.js';
 import type { NodeState } from '../survey/node-state.js';
 import { refuseWmcoNode } from '../survey/owner.js';
 import { rebootSigns } from '../survey/reboot-signs.js';
@@ -101,10 +103,13 @@ export async function readStatus(
   io: Io,
   session: NodeSession,
 ): Promise<{ status: StatusOutcome; findings?: Findings }> {
-  const overview = await inspectOverview(io).overview;
+  const guess = await guessWanted(io, session);
+  const first = inspectOverview(io);
+  const informed = askAhead(io, (early) => guess && Job.plan(early, join, guess));
+  const overview = await first.overview;
   const want = await findWanted(io, session, overview);
   const job = await (want
-    ? Job.plan(io, join, want)
+    ? Job.plan(informed, join, want)
     : Job.plan(io, [earlierScript], await findNode(io, overview)));
   const { node, namesake, nodeName, state } = job.want;
   refuseWmcoNode(overview, node);

@@ -66,7 +66,11 @@ export class FakeHost implements Host, Link {
         if (disk.below(path).length > 0) throw coreError('REMOTE_FILE_FAILED', `${path} is not empty.`);
         disk.remove(path);
       }),
-      ...{ read: unused, write: unused, makeFolder: unused, rename: unused },
+      read: sftp((path) => {
+        const text = disk.read(path);
+        return text === null ? undefined : Buffer.from(text);
+      }),
+      ...{ write: unused, makeFolder: unused, rename: unused },
     };
   }
 
