@@ -1,8 +1,8 @@
 # Unpacks chunks while SFTP is still bringing more. Needs files.ps1, acl.ps1 and files-swap.ps1.
 #
 # In .winnode\upload the client keeps SESSION.run for as long as it wants this call to go on, and gives each
-# chunk the name ID.gz once it is whole. A chunk is deleted when its bytes are in the temporary files beside
-# the targets, so the length of such a file says where to resume.
+# chunk the name ID.gz, or ID.raw if it is plain, once it is whole. A chunk is deleted when its bytes are in the
+# temporary files beside the targets, so the length of such a file says where to resume.
 
 function Get-UploadPath([string]$Name) {
     [IO.Path]::Combine($WorkFolder, 'upload', $Name)
@@ -90,28 +90,39 @@ function Test-PieceNeeded($Piece, [object[]]$Deliveries) {
     $delivery.state -eq 'needed' -and $Piece.offset -ge $delivery.written
 }
 
-function Wait-Chunk([string]$Native, $Upload) {
+function Find-Chunk($Chunk) {
+    foreach ($ending in 'gz', 'raw') {
+        $native = Get-UploadPath "$($Chunk.id).$ending"
+        if ([IO.File]::Exists($native)) { return $native }
+    }
+}
+
+function Wait-Chunk($Chunk, $Upload) {
     $running = Get-UploadPath "$($Upload.session).run"
     $waited = [Diagnostics.Stopwatch]::StartNew()
     while ([IO.File]::Exists($running)) {
-        if ([IO.File]::Exists($Native)) { return 'arrived' }
+        if (Find-Chunk $Chunk) { return 'arrived' }
         if ($waited.ElapsedMilliseconds -ge $Upload.idleMs) { return 'idle' }
         [Threading.Thread]::Sleep(15)
     }
     'dismissed'
 }
 
-# Unpacking goes on in a thread of .NET's own, while the chunk before it is written and hashed.
+# Unpacking goes on in threads of .NET's own, while the chunks before are written and hashed.
+# Returns nothing if the chunk has not arrived.
 function Start-Unpacking($Chunk, $Upload, [IO.MemoryStream]$Unpacked) {
+    $native = $null
     if ($Upload) {
-        $native = Get-UploadPath "$($Chunk.id).gz"
-        $packed = Invoke-WhenFree 'An uploaded chunk' { [IO.File]::Open($native, 'Open', 'Read', 'ReadWrite, Delete') }
+        $native = Find-Chunk $Chunk
+        if (-not $native) { return }
+        $source = Invoke-WhenFree 'An uploaded chunk' { [IO.File]::Open($native, 'Open', 'Read', 'ReadWrite, Delete') }
     } else {
-        $packed = [IO.MemoryStream]::new([Convert]::FromBase64String($Chunk.base64))
+        $source = [IO.MemoryStream]::new([Convert]::FromBase64String($Chunk.base64))
     }
+    $compressed = $native -notlike '*.raw'
+    if ($compressed) { $source = [IO.Compression.GZipStream]::new($source, [IO.Compression.CompressionMode]::Decompress) }
     $Unpacked.SetLength(0)
-    $gzip = [IO.Compression.GZipStream]::new($packed, [IO.Compression.CompressionMode]::Decompress)
-    @{ gzip = $gzip; task = $gzip.CopyToAsync($Unpacked) }
+    @{ native = $native; compressed = $compressed; source = $source; unpacked = $Unpacked; task = $source.CopyToAsync($Unpacked) }
 }
 
 # Returns false if gzip finds the chunk damaged.
@@ -122,7 +133,7 @@ function Complete-Unpacking($Unpacking) {
         if ($_.Exception.GetBaseException() -isnot [IO.InvalidDataException]) { throw }
         $false
     } finally {
-        $Unpacking.gzip.Dispose()
+        $Unpacking.source.Dispose()
     }
 }
 
@@ -137,38 +148,58 @@ function Add-Chunk($Chunk, [object[]]$Deliveries, [IO.MemoryStream]$Unpacked) {
     }
 }
 
+function New-PaceReport {
+    @{ bytes = [long]0; compressedBytes = [long]0; unpackMs = 0.0; storeMs = 0.0 }
+}
+
 # Returns nothing when every file is ready, and otherwise why it stopped.
+# It reports where its time goes, from which the client chooses between compressed and plain chunks.
 function Receive-Chunk([object[]]$Chunks, [object[]]$Deliveries, $Upload) {
-    $buffers = [IO.MemoryStream]::new(), [IO.MemoryStream]::new()
-    $ahead = $null
+    $buffers = @(foreach ($slot in 1..4) { [IO.MemoryStream]::new() })
+    $underWay = @{}
+    $next = 0
+    $report = New-PaceReport
     try {
         for ($index = 0; $index -lt $Chunks.Count; $index++) {
             $chunk = $Chunks[$index]
-            $unpacked = $buffers[$index % 2]
             if ($Upload) {
-                $native = Get-UploadPath "$($chunk.id).gz"
-                $outcome = Wait-Chunk $native $Upload
+                $outcome = Wait-Chunk $chunk $Upload
                 if ($outcome -ne 'arrived') { return @{ outcome = $outcome } }
             }
-            $unpacking = if ($ahead) { $ahead } else { Start-Unpacking $chunk $Upload $unpacked }
-            $ahead = $null
-            $whole = (Complete-Unpacking $unpacking) -and $unpacked.Length -eq $chunk.size
-            $next = $index + 1
-            if ($Upload -and $next -lt $Chunks.Count -and [IO.File]::Exists((Get-UploadPath "$($Chunks[$next].id).gz"))) {
-                $ahead = Start-Unpacking $Chunks[$next] $Upload $buffers[$next % 2]
+            $timer = [Diagnostics.Stopwatch]::StartNew()
+            for (; $next -lt [Math]::Min($Chunks.Count, $index + $buffers.Count); $next++) {
+                $started = Start-Unpacking $Chunks[$next] $Upload $buffers[$next % $buffers.Count]
+                if (-not $started) { break }
+                $underWay[$next] = $started
             }
-            $damaged = if ($whole) { Add-Chunk $chunk $Deliveries $unpacked } else { $chunk.pieces[0] }
-            if ($Upload) { Invoke-WhenFree 'An uploaded chunk' { [IO.File]::Delete($native) } }
+            $unpacking = $underWay[$index]
+            # Another program has taken it away since it was seen.
+            if (-not $unpacking) { return @{ outcome = 'idle' } }
+            $underWay[$index] = $null
+            $openMs = $timer.Elapsed.TotalMilliseconds
+            $whole = (Complete-Unpacking $unpacking) -and $unpacking.unpacked.Length -eq $chunk.size
+            $unpackMs = if ($unpacking.compressed) { $timer.Elapsed.TotalMilliseconds - $openMs } else { 0 }
+            $damaged = if ($whole) { Add-Chunk $chunk $Deliveries $unpacking.unpacked } else { $chunk.pieces[0] }
+            if ($Upload) { Invoke-WhenFree 'An uploaded chunk' { [IO.File]::Delete($unpacking.native) } }
             if ($damaged) { return @{ outcome = 'damaged'; path = $Deliveries[$damaged.file].file.path } }
+
+            $report.bytes += $chunk.size
+            if ($unpacking.compressed) { $report.compressedBytes += $chunk.size }
+            $report.unpackMs += $unpackMs
+            $report.storeMs += $timer.Elapsed.TotalMilliseconds - $unpackMs
+            if ($Upload -and $report.unpackMs + $report.storeMs -ge 100) {
+                Send-Update $report
+                $report = New-PaceReport
+            }
         }
     } finally {
-        if ($ahead) { [void](Complete-Unpacking $ahead) }
+        foreach ($unpacking in $underWay.Values) { if ($unpacking) { [void](Complete-Unpacking $unpacking) } }
     }
 }
 
 # Tells the client which chunks it has to send.
 function Write-NeededChunk([object[]]$Chunks, $Upload) {
-    $ids = @(foreach ($chunk in $Chunks) { if (-not [IO.File]::Exists((Get-UploadPath "$($chunk.id).gz"))) { $chunk.id } })
+    $ids = @(foreach ($chunk in $Chunks) { if (-not (Find-Chunk $chunk)) { $chunk.id } })
     [IO.File]::WriteAllText((Get-UploadPath "$($Upload.session).needs"), ($ids -join ' ') + '.')
 }
 

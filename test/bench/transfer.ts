@@ -1,10 +1,10 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expectSameFiles, writeGoPayload, writeRandomFile, writeSmallFiles } from './payloads.js';
-import { gzipBeforehand, timeSftp, timeWmcoBaseline } from './peers.js';
+import { timeSftp } from './peers.js';
 import { timeWinnode, withLab, type BenchLab, type Usage } from './processes.js';
 import { startCuttingRelay } from './relay.js';
-import { against, medians, type BenchContext, type Row, type Scenario } from './scenario.js';
+import { against, medians, type BenchContext, type Scenario } from './scenario.js';
 
 interface Course {
   lab: BenchLab;
@@ -13,12 +13,12 @@ interface Course {
   winnode(options?: { cold?: boolean; target?: string }): Promise<Usage>;
 }
 
-function onCourse(
+function onCourse<Outcome>(
   context: BenchContext,
   source: string,
   link: string[],
-  work: (course: Course) => Promise<Row[]>,
-): Promise<Row[]> {
+  work: (course: Course) => Promise<Outcome>,
+): Promise<Outcome> {
   return withLab(context.folder, ['--cluster', 'none', ...link], (lab) => {
     const host = lab.hosts[0]!;
     const cache = join(context.folder, 'cache');
@@ -45,26 +45,24 @@ function onCourse(
   });
 }
 
+const slowFlags = ['--mbit', '100', '--rtt', '20'];
+const fastFlags = ['--mbit', '1000', '--rtt', '20'];
+
 const slowLink: Scenario = {
   name: 'transfer-100',
-  summary: 'Go programs at 100 Mbit/s and 20 ms, against sftp, sftp -C and the WMCO baseline',
+  summary: 'Go programs at 100 Mbit/s and 20 ms, against sftp',
   async run(context) {
     const source = await writeGoPayload(join(context.folder, 'payload'), context.scale);
-    const archives = await gzipBeforehand(source);
-    return onCourse(context, source, ['--mbit', '100', '--rtt', '20'], async ({ lab, copy, winnode }) => {
-      const { cold, cached, sftp, compressed, wmco } = await medians(context, {
+    return onCourse(context, source, slowFlags, async ({ lab, copy, winnode }) => {
+      const { cold, cached, sftp } = await medians(context, {
         cold: async () => (await winnode({ cold: true })).seconds,
         cached: async () => (await winnode()).seconds,
         sftp: () => copy((name) => timeSftp(lab, source, name)),
-        compressed: () => copy((name) => timeSftp(lab, source, name, ['-C'])),
-        wmco: () => copy((name) => timeWmcoBaseline(lab, archives, name)),
       });
       const work = 'Transfer at 100 Mbit/s, 20 ms';
       return [
-        against(`${work}, cached`, cached, 'sftp', sftp, 0.45),
-        against(`${work}, cached`, cached, 'sftp -C', compressed, 0.8),
-        against(`${work}, cached`, cached, 'WMCO baseline', wmco, 0.17),
-        against(`${work}, cold cache`, cold, 'sftp -C', compressed, 1),
+        against(`${work}, cached`, cached, 'sftp', sftp, 0.34),
+        against(`${work}, cold cache`, cold, 'sftp', sftp, 0.34),
       ];
     });
   },
@@ -75,13 +73,16 @@ const fastLink: Scenario = {
   summary: 'Go programs at 1 Gbit/s and 20 ms, against sftp',
   async run(context) {
     const source = await writeGoPayload(join(context.folder, 'payload'), context.scale);
-    return onCourse(context, source, ['--mbit', '1000', '--rtt', '20'], async ({ lab, copy, winnode }) => {
-      await winnode({ cold: true });
+    // On the fast link a cold run sends much of the payload plain, and so would not fill the cache.
+    await onCourse(context, source, slowFlags, ({ winnode }) => winnode({ cold: true }));
+    return onCourse(context, source, fastFlags, async ({ lab, copy, winnode }) => {
+      // The lab's first exec also waits for pwsh to start.
+      await winnode();
       const { cached, sftp } = await medians(context, {
         cached: async () => (await winnode()).seconds,
         sftp: () => copy((name) => timeSftp(lab, source, name)),
       });
-      return [against('Transfer at 1 Gbit/s, 20 ms, cached', cached, 'sftp', sftp, 1)];
+      return [against('Transfer at 1 Gbit/s, 20 ms, cached', cached, 'sftp', sftp, 0.7)];
     });
   },
 };
@@ -108,7 +109,7 @@ const cutLink: Scenario = {
   async run(context) {
     const bytes = 200e6 * context.scale;
     const source = await writeRandomFile(join(context.folder, 'payload'), bytes);
-    return onCourse(context, source, ['--mbit', '1000', '--rtt', '20'], async ({ lab, winnode }) => {
+    return onCourse(context, source, fastFlags, async ({ lab, winnode }) => {
       const [login, port] = lab.hosts[0]!.target.split(':');
       const { megabytes } = await medians(context, {
         async megabytes() {

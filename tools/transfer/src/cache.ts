@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { cacheFolder } from '@winnode/core/cache-folder';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
@@ -16,6 +17,8 @@ export interface TransferCacheOptions {
 
 interface ChunkRequest {
   key: string;
+  /** Before compression. */
+  size: number;
   mayStore: boolean;
   /** Distrust what is cached. */
   refresh: boolean;
@@ -37,8 +40,10 @@ export class TransferCache {
     sizeCalculation: (bytes): number => bytes.length,
   });
   private readonly hashing = pLimit(4);
+  private readonly unwanted = new AbortController();
   // Node has four worker threads, and reading files needs one.
-  private readonly compressing = pLimit(3);
+  private readonly compressing = pLimit(Math.min(availableParallelism(), 3));
+  private readonly made = { bytes: 0, ms: 0 };
 
   constructor({ folder = cacheFolder(), maxBytes = 1024 ** 3 }: TransferCacheOptions) {
     this.disk = new DiskCache(folder, maxBytes);
@@ -49,11 +54,28 @@ export class TransferCache {
     const key = `${file.version}:${file.path}`;
     let hash = this.hashes.get(key);
     if (!hash) {
-      hash = this.hashing(() => hashLocalFile(file));
+      hash = this.hashing(() => hashLocalFile(file, this.unwanted.signal));
       this.hashes.set(key, hash);
       hash.catch(() => this.hashes.delete(key));
     }
     return hash;
+  }
+
+  /**
+   * For the end of a command, whose process would otherwise stay until the hashes that nobody awaits are done.
+   * @internal
+   */
+  stopHashing(): void {
+    this.unwanted.abort();
+  }
+
+  /**
+   * What compressing costs on this machine, as measured so far. It is 0 for a chunk that needs none.
+   * @internal
+   */
+  async compressMsPerByte(key: string): Promise<number> {
+    if (this.underWay.has(key) || this.memory.has(key) || (await this.disk.has(key))) return 0;
+    return this.made.ms / Math.max(this.made.bytes, 1) / this.compressing.concurrency;
   }
 
   /** @internal */
@@ -68,12 +90,18 @@ export class TransferCache {
     return chunk;
   }
 
-  private async load({ key, mayStore, refresh, make }: ChunkRequest): Promise<Buffer> {
+  private async load({ key, size, mayStore, refresh, make }: ChunkRequest): Promise<Buffer> {
     const cached = refresh
       ? undefined
       : (this.memory.get(key) ?? (mayStore ? await this.disk.get(key) : undefined));
     if (cached) return cached;
-    const { bytes, compressed } = await this.compressing(make);
+    const { bytes, compressed } = await this.compressing(async () => {
+      const startedAt = performance.now();
+      const result = await make();
+      this.made.bytes += size;
+      this.made.ms += performance.now() - startedAt;
+      return result;
+    });
     // A copy, since zlib's result may be a small view of a large buffer.
     if (compressed && !(mayStore && (await this.disk.put(key, bytes))))
       this.memory.set(key, Buffer.from(bytes));

@@ -17,7 +17,7 @@ export interface Piece {
   length: number;
 }
 
-/** One gzip file on the wire: a part of a large file, or several small files end to end. */
+/** One file on the wire, gzipped or plain: a part of a large file, or several small files end to end. */
 export interface Chunk {
   /** Names the content. */
   key: string;
@@ -70,7 +70,7 @@ function willShrink(content: Buffer): boolean {
   return deflateRawSync(sample, { level: 1 }).length < sample.length * 0.95;
 }
 
-async function readChunk({ size, pieces }: Chunk): Promise<Buffer> {
+export async function readChunk({ size, pieces }: Chunk): Promise<Buffer> {
   const content = Buffer.allocUnsafe(size);
   let start = 0;
   for (const { file, offset, length } of pieces) {
@@ -95,5 +95,5 @@ export function packChunk(chunk: Chunk, cache: TransferCache, refresh: boolean):
     const bytes = await promisify(gzip)(content, { level: compressed ? compressionLevel : 0, chunkSize });
     return { bytes, compressed };
   };
-  return cache.chunk({ key: chunk.key, mayStore, refresh, make });
+  return cache.chunk({ key: chunk.key, size: chunk.size, mayStore, refresh, make });
 }

@@ -4,6 +4,7 @@ import {
   isWinnodeError,
   retry,
   type Host,
+  type HostCall,
   type WinnodeError,
 } from '@winnode/core';
 import aclScript from '../../../powershell/transfer/acl.ps1';
@@ -51,7 +52,7 @@ function callReceive(
   { mode, folders, files, leftovers, keepPrevious }: Delivery,
   chunks: readonly (Chunk & { base64?: string })[],
   upload: UploadTerms | undefined,
-  signal: AbortSignal | undefined,
+  { signal, onUpdate }: Pick<HostCall, 'signal' | 'onUpdate'>,
 ): Promise<ReceiveReply> {
   const indexes = new Map<SourceFile, number>(files.map((file, index) => [file, index]));
   return host.call<ReceiveReply>({
@@ -82,6 +83,7 @@ function callReceive(
     alone: upload !== undefined,
     timeoutMs: Math.min(10 * 60_000 + Math.ceil(totalSize(chunks) / slowestBytesPerMs), 24 * 3_600_000),
     errors: errorCatalog,
+    onUpdate,
     signal,
   });
 }
@@ -126,7 +128,7 @@ export async function deliver(
       chunks.map(async (chunk) => ({ ...chunk, base64: (await pack(chunk)).toString('base64') })),
     );
     sentBytes += inline.reduce((sum, { base64 }) => sum + base64.length, 0);
-    return callReceive(host, delivery, inline, undefined, signal);
+    return callReceive(host, delivery, inline, undefined, { signal });
   }
 
   async function send(resumed: boolean): Promise<string[]> {
@@ -136,8 +138,9 @@ export async function deliver(
           chunks,
           totalBytes: total,
           askFirst: delivery.askFirst || resumed || failures > 0,
-          receive: (terms, streamSignal) => callReceive(host, delivery, chunks, terms, streamSignal),
+          receive: (terms, listener) => callReceive(host, delivery, chunks, terms, listener),
           pack,
+          compressMsPerByte: ({ key }) => cache.compressMsPerByte(key),
           onSent,
           onSkipped: onSent,
           signal,
@@ -160,6 +163,8 @@ export async function deliver(
   }
 
   if (total > 0) report();
+  // The cache has the first chunks ready when the host is. A failure comes again in the chunk's turn.
+  if (!delivery.askFirst) for (const chunk of chunks.slice(0, 2)) pack(chunk).catch(() => undefined);
   const written = await withFilesTurn(host, options, async ({ resumed }) => {
     try {
       return await retry(() => send(resumed), { minTimeout: 0, shouldRetry });

@@ -28,6 +28,13 @@ export class DiskCache {
     this.maxBytes = maxBytes;
   }
 
+  has(key: string): Promise<boolean> {
+    return stat(join(this.folder, key)).then(
+      () => true,
+      () => false,
+    );
+  }
+
   async get(key: string): Promise<Buffer | undefined> {
     const path = join(this.folder, key);
     const entry = await readFile(path).catch(() => undefined);

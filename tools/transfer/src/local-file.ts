@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { BigIntStats } from 'node:fs';
 import { open, stat, type FileHandle } from 'node:fs/promises';
-import { coreError, isWinnodeError, unreadableError } from '@winnode/core';
+import { coreError, isWinnodeError, throwIfAborted, unreadableError } from '@winnode/core';
 import { transferError } from './errors.js';
 
 /** A local file as it was at one moment. Every read checks that it still is. */
@@ -52,11 +52,12 @@ export function readLocalFile(file: LocalFile, offset: number, target: Buffer): 
   return whileUnchanged(file, (handle) => fill(file, handle, target, offset));
 }
 
-export async function hashLocalFile(file: LocalFile): Promise<string> {
+export async function hashLocalFile(file: LocalFile, signal: AbortSignal): Promise<string> {
   const hash = createHash('sha256');
   const buffer = Buffer.allocUnsafe(Math.min(file.size, 1024 * 1024));
   await whileUnchanged(file, async (handle) => {
     for (let offset = 0; offset < file.size; offset += buffer.length) {
+      throwIfAborted(signal);
       const block = buffer.subarray(0, Math.min(buffer.length, file.size - offset));
       await fill(file, handle, block, offset);
       hash.update(block);

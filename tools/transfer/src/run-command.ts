@@ -1,7 +1,8 @@
 import { choosesByFlag, withNamedHosts, type HostArguments } from '@winnode/connect/command';
 import { coreError, count, formatBytes, windowsPathKey, type FolderSpec, type Host } from '@winnode/core';
 import type { CommandContext, CommandResult } from '@winnode/core/cli';
-import { createTransferCache } from './cache.js';
+import { createTransferCache, type TransferCache } from './cache.js';
+import { describeFiles } from './describe.js';
 import { prepareDownload } from './download/run-command.js';
 import { readFolderList } from './folder-list.js';
 import { layOut } from './layout.js';
@@ -30,6 +31,7 @@ function summarize({ changed, plan, sentBytes }: TransferResult, dryRun: boolean
 async function prepareUpload(
   sources: readonly string[],
   args: TransferArguments,
+  cache: TransferCache,
 ): Promise<(host: Host, context: CommandContext) => Promise<CommandResult>> {
   const found = await filesFromSources(sources, args.to);
   const destination: FolderSpec = { path: args.to, access: args.private ? 'private' : 'inherited' };
@@ -40,7 +42,8 @@ async function prepareUpload(
   );
   const folders = [...implied, ...listed];
   layOut(files, folders);
-  const cache = createTransferCache({ folder: args.cacheDir });
+  // The sources are hashed during the login. The transfer meets any failure again, and reports it.
+  describeFiles(files, { cache }).catch(() => undefined);
   return async (host, context) => {
     const result = await transfer(host, { files, folders }, { ...context, cache });
     const { changed, plan, sentBytes } = result;
@@ -60,9 +63,10 @@ export function runTransfer(args: TransferArguments, context: CommandContext): P
   if (args.download && args.folders !== undefined) {
     throw coreError('USAGE', '--folders is for uploads only.', { hint: 'Leave it out.' });
   }
+  const cache = createTransferCache({ folder: args.cacheDir });
   return withNamedHosts(names, args, context, async (chosen) =>
     args.download
       ? prepareDownload({ sources, to: args.to, private: args.private }, chosen)
-      : prepareUpload(sources, args),
-  );
+      : prepareUpload(sources, args, cache),
+  ).finally(() => cache.stopHashing());
 }

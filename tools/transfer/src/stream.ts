@@ -7,8 +7,10 @@ import {
   sleep,
   withDeadline,
   type Host,
+  type HostCall,
 } from '@winnode/core';
 import type { Chunk } from './chunks.js';
+import { Pace, type HostReport } from './pace.js';
 import { makeUploadFolder, removeIfPossible, uploadPath } from './upload-folder.js';
 import { uploadChunks, type Upload } from './upload.js';
 
@@ -27,10 +29,10 @@ export interface UploadTerms {
   listNeeds: boolean;
 }
 
-export interface Stream extends Omit<Upload, 'session' | 'neededIds' | 'signal'> {
+export interface Stream extends Omit<Upload, 'session' | 'neededIds' | 'pace' | 'signal'> {
   /** The host may have some of the bytes, so wait for it to say which chunks it needs. */
   askFirst: boolean;
-  receive: (terms: UploadTerms, signal: AbortSignal) => Promise<ReceiveReply>;
+  receive: (terms: UploadTerms, listener: Pick<HostCall, 'signal' | 'onUpdate'>) => Promise<ReceiveReply>;
   onSkipped: (chunk: Chunk) => void;
   signal?: AbortSignal;
 }
@@ -49,7 +51,11 @@ async function readNeededIds(host: Host, session: string, signal: AbortSignal): 
   }
 }
 
-async function sendNeeded(host: Host, stream: Stream, session: string, signal: AbortSignal): Promise<void> {
+async function sendNeeded(
+  host: Host,
+  stream: Stream,
+  { session, pace, signal }: Pick<Upload, 'session' | 'pace' | 'signal'>,
+): Promise<void> {
   let reading: Promise<Set<string>> | undefined;
   const neededIds = (): Promise<Set<string>> => (reading ??= readNeededIds(host, session, signal));
   const needed = stream.askFirst ? await neededIds() : undefined;
@@ -58,7 +64,7 @@ async function sendNeeded(host: Host, stream: Stream, session: string, signal: A
     if (needed?.has(chunk.id) === false) stream.onSkipped(chunk);
     else chunks.push(chunk);
   }
-  await uploadChunks(host, { ...stream, chunks, session, neededIds, signal });
+  await uploadChunks(host, { ...stream, chunks, session, neededIds, pace, signal });
 }
 
 /** Stops the host call after a failed upload, and finds the best explanation. */
@@ -87,7 +93,10 @@ export async function streamChunks(host: Host, stream: Stream): Promise<ReceiveR
   const session = randomBytes(6).toString('hex');
   const running = uploadPath(`${session}.run`);
   await makeUploadFolder(host, stream);
+  const startedAt = performance.now();
   await host.files.write(running, new Uint8Array(), { signal: stream.signal });
+  const pace = new Pace(performance.now() - startedAt);
+  const onUpdate = (report: unknown): void => pace.noteHost(report as HostReport);
 
   let sending: Promise<void> | undefined;
   try {
@@ -99,11 +108,11 @@ export async function streamChunks(host: Host, stream: Stream): Promise<ReceiveR
           // On a slow link the host may tire of waiting. The next call goes on where that one stopped.
           for (let listNeeds = true; ; listNeeds = false) {
             const nothingToCome = allSent;
-            const reply = await stream.receive({ session, idleMs, listNeeds }, signal);
+            const reply = await stream.receive({ session, idleMs, listNeeds }, { signal, onUpdate });
             if (reply.outcome !== 'idle' || nothingToCome) return reply;
           }
         })();
-        sending = sendNeeded(host, stream, session, signal);
+        sending = sendNeeded(host, stream, { session, pace, signal });
         const first = await Promise.race([receiving, sending.catch((failure: unknown) => ({ failure }))]);
         if (first && 'failure' in first) throw await explain(host, first.failure, running, receiving, signal);
         allSent = true;

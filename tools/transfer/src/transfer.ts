@@ -2,7 +2,8 @@ import { converge, runStep, type Host } from '@winnode/core';
 import { applyTransfer, refuseBlockedFolders } from './apply.js';
 import { createTransferCache } from './cache.js';
 import { describeFiles } from './describe.js';
-import { inspectFiles } from './inspect.js';
+import { glanceAtFiles } from './glance.js';
+import { inspectFiles, type FilesState } from './inspect.js';
 import type { TransferOptions, TransferSpec } from './options.js';
 import { hasTransferChanges, hasTransferWork, planTransfer, type TransferPlan } from './plan.js';
 
@@ -14,21 +15,22 @@ export interface TransferResult {
   sentBytes: number;
 }
 
-/** Makes the host's files and folders match the spec: one exec to inspect, and one more if there is work. */
+/** Makes the host's files and folders match the spec: at most one exec to inspect, and one more if there is work. */
 export function transfer(
   host: Host,
   spec: TransferSpec,
   given: TransferOptions = {},
 ): Promise<TransferResult> {
   const options = { ...given, cache: given.cache ?? createTransferCache() };
+  // A dry run has no later call that would find what a glance cannot.
+  const inspect = async (): Promise<FilesState> =>
+    (options.dryRun ? undefined : await glanceAtFiles(host, spec, options)) ??
+    inspectFiles(host, spec, options);
   return runStep(host.name, options.step ?? 'transfer', options, async () => {
     let sentBytes = 0;
     const { plan } = await converge(host, options, {
       async plan() {
-        const [files, state] = await Promise.all([
-          describeFiles(spec.files ?? [], options),
-          inspectFiles(host, spec, options),
-        ]);
+        const [files, state] = await Promise.all([describeFiles(spec.files ?? [], options), inspect()]);
         const planned = planTransfer({ files, folders: spec.folders }, state);
         refuseBlockedFolders(planned);
         return planned;

@@ -1,5 +1,7 @@
 import { sleep, throwIfAborted, type Host } from '@winnode/core';
-import type { Chunk } from './chunks.js';
+import pLimit from 'p-limit';
+import { readChunk, type Chunk } from './chunks.js';
+import type { Pace } from './pace.js';
 import { retryRefused, uploadFolder, uploadPath } from './upload-folder.js';
 
 const mebibyte = 1024 * 1024;
@@ -9,6 +11,9 @@ const maxWrites = 32;
 const maxBytesInFlight = 12 * mebibyte;
 /** How much may wait on the host's disk for unpacking. */
 const maxBacklogBytes = 192 * mebibyte;
+/** From the upload's start. A host that is slower to report than this is sent the rest unmeasured. */
+const hostReportMs = 3000;
+const minHeldBytes = 16 * mebibyte;
 
 export interface Upload {
   session: string;
@@ -17,23 +22,55 @@ export interface Upload {
   totalBytes: number;
   neededIds: () => Promise<Set<string>>;
   pack: (chunk: Chunk) => Promise<Buffer>;
+  compressMsPerByte: (chunk: Chunk) => Promise<number>;
+  pace: Pace;
   onSent: (chunk: Chunk, packedBytes: number) => void;
   signal: AbortSignal;
 }
 
-async function sendChunk(
+interface Parcel {
+  chunk: Chunk;
+  compressed: boolean;
+  bytes: Buffer;
+}
+
+/** Each call prepares the next chunk, in the form that the measurements favour by then. */
+function createPacker({
+  chunks,
+  pace,
+  pack,
+  compressMsPerByte,
+  signal,
+}: Upload): (chunk: Chunk) => Promise<Parcel> {
+  const total = chunks.reduce((sum, { size }) => sum + size, 0);
+  const reportDueAt = performance.now() + hostReportMs;
+  const inOrder = pLimit(1);
+  let left = total;
+  const choose = async (chunk: Chunk): Promise<boolean> => {
+    // A fast link would carry everything before PowerShell has started, so half waits for the host's first report.
+    const held = total - left > Math.max(total / 2, minHeldBytes);
+    while (held && !pace.knowsHost && performance.now() < reportDueAt) await sleep(10, signal);
+    const compressed = pace.shouldCompress(chunk, left, await compressMsPerByte(chunk));
+    left -= chunk.size;
+    return compressed;
+  };
+  return async (chunk) => {
+    const compressed = await inOrder(choose, chunk);
+    return { chunk, compressed, bytes: await (compressed ? pack(chunk) : readChunk(chunk)) };
+  };
+}
+
+async function sendParcel(
   host: Host,
-  chunk: Chunk,
-  packed: Buffer,
-  { session, signal }: Upload,
+  { chunk, compressed, bytes }: Parcel,
+  { session, pace, signal }: Upload,
 ): Promise<void> {
   const partial = uploadPath(`${chunk.id}.${session}.part`);
-  await host.files.write(partial, packed, { signal });
-  await retryRefused(
-    () => host.files.rename(partial, uploadPath(`${chunk.id}.gz`), { signal }),
-    10_000,
-    signal,
-  );
+  const whole = uploadPath(`${chunk.id}.${compressed ? 'gz' : 'raw'}`);
+  const startedAt = performance.now();
+  await host.files.write(partial, bytes, { signal });
+  pace.noteWrite(chunk, compressed, bytes.length, startedAt);
+  await retryRefused(() => host.files.rename(partial, whole, { signal }), 10_000, signal);
 }
 
 async function waitForUnpacking(host: Host, { neededIds, signal }: Upload): Promise<number> {
@@ -41,7 +78,7 @@ async function waitForUnpacking(host: Host, { neededIds, signal }: Upload): Prom
   const needed = await neededIds();
   for (;;) {
     const entries = (await host.files.list(uploadFolder, { signal })) ?? [];
-    const waiting = entries.filter(({ name }) => needed.has(name.replace(/\.gz$/, '')));
+    const waiting = entries.filter(({ name }) => needed.has(name.replace(/\.(gz|raw)$/, '')));
     const backlog = waiting.reduce((sum, { size }) => sum + size, 0);
     if (backlog <= maxBacklogBytes * 0.75) return backlog;
     await sleep(100, signal);
@@ -50,20 +87,21 @@ async function waitForUnpacking(host: Host, { neededIds, signal }: Upload): Prom
 
 /** Sends the chunks in order, several at once, and settles only when no write is under way. */
 export async function uploadChunks(host: Host, upload: Upload): Promise<void> {
-  const { chunks, pack, signal } = upload;
+  const { chunks, signal } = upload;
+  const pack = createPacker(upload);
   // What is in flight is lost when the link is cut, so it is held to an eighth of the whole.
   const maxAtRisk = Math.max(upload.totalBytes / 8, mebibyte / 2);
   const writes = new Map<Promise<void>, { packed: number; unpacked: number }>();
   const failures: unknown[] = [];
-  const hasRoom = (chunk: Chunk, packed: Buffer): boolean => {
+  const hasRoom = ({ chunk, bytes }: Parcel): boolean => {
     const sizes = [...writes.values()];
     return (
       sizes.length < maxWrites &&
-      sizes.reduce((sum, size) => sum + size.packed, packed.length) <= maxBytesInFlight &&
+      sizes.reduce((sum, size) => sum + size.packed, bytes.length) <= maxBytesInFlight &&
       sizes.reduce((sum, size) => sum + size.unpacked, chunk.size) <= maxAtRisk
     );
   };
-  const startPacking = (chunk: Chunk): Promise<Buffer> => {
+  const startPacking = (chunk: Chunk): Promise<Parcel> => {
     const packing = pack(chunk);
     // It is awaited in its turn, unless the upload has failed by then.
     packing.catch(() => undefined);
@@ -74,16 +112,16 @@ export async function uploadChunks(host: Host, upload: Upload): Promise<void> {
   let backlog = 0;
   try {
     for (const [index, chunk] of chunks.entries()) {
-      const packed = await packing.shift()!;
+      const parcel = await packing.shift()!;
       const next = chunks[index + packedAhead];
       if (next) packing.push(startPacking(next));
-      while (writes.size > 0 && !hasRoom(chunk, packed)) await Promise.race(writes.keys());
+      while (writes.size > 0 && !hasRoom(parcel)) await Promise.race(writes.keys());
       if (failures.length > 0) break;
       if (backlog > maxBacklogBytes) backlog = await waitForUnpacking(host, upload);
       throwIfAborted(signal);
-      const packedBytes = packed.length;
+      const packedBytes = parcel.bytes.length;
       backlog += packedBytes;
-      const write: Promise<void> = sendChunk(host, chunk, packed, upload)
+      const write: Promise<void> = sendParcel(host, parcel, upload)
         .then(() => upload.onSent(chunk, packedBytes))
         .catch((error: unknown) => void failures.push(error))
         .finally(() => writes.delete(write));
