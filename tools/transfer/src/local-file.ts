@@ -52,7 +52,7 @@ export function readLocalFile(file: LocalFile, offset: number, target: Buffer): 
   return whileUnchanged(file, (handle) => fill(file, handle, target, offset));
 }
 
-export async function hashLocalFile(file: LocalFile, signal: AbortSignal): Promise<string> {
+export async function hashLocalFile(file: LocalFile, signal?: AbortSignal): Promise<string> {
   const hash = createHash('sha256');
   const buffer = Buffer.allocUnsafe(Math.min(file.size, 1024 * 1024));
   await whileUnchanged(file, async (handle) => {
