@@ -214,7 +214,7 @@ function Get-RoomShortage([object[]]$Deliveries) {
 }
 
 # Mode "stage" stops short of the targets, "commit" takes only what is staged, and "apply" does both.
-function Receive-Files([string]$Mode, [object[]]$Folders, [object[]]$Files, [object[]]$Chunks, [string[]]$Leftovers, $Upload, [bool]$KeepPrevious) {
+function Receive-Files([string]$Mode, [object[]]$Folders, [object[]]$Files, [object[]]$Chunks, [string[]]$Leftovers, $Upload, [bool]$KeepPrevious, $Downloads) {
     if ($Upload -and -not [IO.File]::Exists((Get-UploadPath "$($Upload.session).run"))) {
         return @{ outcome = 'dismissed'; shortage = Get-RoomShortage @(foreach ($file in $Files) { @{ file = $file; state = 'needed'; written = 0 } }) }
     }
@@ -227,6 +227,7 @@ function Receive-Files([string]$Mode, [object[]]$Folders, [object[]]$Files, [obj
         }
         if ($delivery.state -ne 'same') { $inUse[$delivery.source] = $true }
     }
+    if ($Downloads -and $mayResume) { foreach ($download in $Downloads.downloads) { $inUse[$download.archive] = $true } }
     $companions = @(Get-CompanionOf @(foreach ($file in $Files) { $file.path }))
     foreach ($path in $Leftovers + @(foreach ($found in $companions) { if ($found.role -notin 'old', 'add') { $found.path } })) {
         # One that is still held, such as an exe that was moved aside and still runs, is for a later run.
@@ -242,6 +243,7 @@ function Receive-Files([string]$Mode, [object[]]$Folders, [object[]]$Files, [obj
     } finally {
         foreach ($delivery in $deliveries) { if ($delivery.stream) { $delivery.stream.Dispose() } }
     }
+    if ($Downloads -and -not $stopped) { $stopped = Receive-HostDownload $Downloads $deliveries (Get-UploadPath "$($Upload.session).run") }
     if ($stopped) {
         if ($stopped.outcome -eq 'dismissed') { $stopped.shortage = Get-RoomShortage $deliveries }
         return $stopped

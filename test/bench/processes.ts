@@ -41,6 +41,7 @@ export interface BenchLab {
   kubeconfig?: string;
   payload: string;
   config: string;
+  mirror: string;
   hosts: BenchHost[];
 }
 

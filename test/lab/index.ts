@@ -18,6 +18,7 @@ import { clusterFaults, startCluster, type Cluster, type ClusterOptions } from '
 import type { FaultDescription } from './contract.js';
 import { hostFaults } from './faults.js';
 import { LabHost, USER } from './host.js';
+import { startMirror, type Mirror } from './mirror.js';
 import { workerAssembly } from './powershell/assembly.js';
 import { WorkerPool } from './powershell/pool.js';
 import { makePayload, programFaults } from './programs/index.js';
@@ -63,6 +64,8 @@ export interface Lab {
   readonly kubeconfig: string | undefined;
   readonly payload: string;
   readonly config: string;
+  /** Serves `payload` to the hosts, outside their link. */
+  readonly mirror: Mirror;
   readonly hosts: LabHost[];
   readonly cluster: Cluster | undefined;
   readonly wine: Wine | undefined;
@@ -134,6 +137,7 @@ function writeFiles(lab: Lab, hostKeys: string[]): void {
     kubeconfig: kubeconfig ?? null,
     payload,
     config,
+    mirror: lab.mirror.url,
     hosts: described,
   };
   writeFileSync(join(lab.dir, 'lab.json.tmp'), `${JSON.stringify(description, null, 2)}\n`);
@@ -165,10 +169,11 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
   mkdirSync(join(dir, 'pwsh'), { recursive: true });
   const workers = new WorkerPool(await workerAssembly(), join(dir, 'pwsh'));
   const hosts: LabHost[] = [];
+  const mirror = await startMirror(join(dir, 'payload'));
   let cluster: Cluster | undefined;
   const stop = async (): Promise<void> => {
     rmSync(join(dir, 'lab.json'), { force: true });
-    await Promise.all([...hosts.map((host) => host.stop()), workers.stop()]);
+    await Promise.all([...hosts.map((host) => host.stop()), workers.stop(), mirror.stop()]);
     await wine?.stop();
     await cluster?.stop();
     if (!options.dir) rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
@@ -225,6 +230,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
       dir,
       pid: process.pid,
       kubeconfig: cluster?.kubeconfig,
+      mirror,
       hosts,
       cluster,
       wine,

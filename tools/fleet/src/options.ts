@@ -12,7 +12,13 @@ export interface HostSettings
     Omit<NodeSettings, 'nodeName' | 'nodeIp'>,
     Pick<
       NodeOptions,
-      'payload' | 'kubernetesVersion' | 'mirror' | 'nodeApiServer' | 'authorizedKeys' | 'skip'
+      | 'payload'
+      | 'kubernetesVersion'
+      | 'mirror'
+      | 'downloadOnHost'
+      | 'nodeApiServer'
+      | 'authorizedKeys'
+      | 'skip'
     >,
     Pick<DisruptionOptions, 'verifyImage'> {
   ssh?: ConnectOptions;
@@ -68,6 +74,8 @@ export interface NodeOptions extends FleetOptions {
   /** With no `payload`: what to fetch, and from where. The default version is the cluster's own. */
   kubernetesVersion?: string;
   mirror?: string;
+  /** Each host downloads the programs itself, from their makers or `mirror`. One that cannot is sent them. */
+  downloadOnHost?: boolean;
   settings?: NodeSettings;
   /** The API server's URL as nodes reach it, where the cluster's own answer is wrong. */
   nodeApiServer?: string;

@@ -2,6 +2,7 @@ export { cacheFolder as payloadCacheDir } from '@winnode/core/cache-folder';
 export { errorCatalog, type PayloadErrorCode } from './errors.js';
 export { downloadFile, type Download } from './fetch/download.js';
 export { fetchPayload, type FetchOptions, type FetchResult } from './fetch/fetch.js';
+export { checkMirror, payloadOrigins, type PayloadOrigin } from './fetch/origins.js';
 export { optionalParts, type OptionalPart } from './fetch/parts.js';
 export { normalizeImageReference } from './image-archive.js';
 export type { PayloadLock } from './lock-file.js';

@@ -3,6 +3,7 @@ import { createTransferCache } from './cache.js';
 import { deliver, type Delivery } from './deliver.js';
 import { openSources } from './describe.js';
 import { transferError } from './errors.js';
+import { orderDownloads } from './host-download.js';
 import { layOut } from './layout.js';
 import { sourceChanged } from './local-file.js';
 import type { TransferOptions, TransferSpec } from './options.js';
@@ -69,6 +70,7 @@ async function carryOut(
       ...how,
       folders: layout.folders,
       files: chosen,
+      order: how.mode === 'commit' ? undefined : orderDownloads(host, chosen, options),
       leftovers: plan?.leftovers.filter((path) => path !== uploadFolder) ?? [],
       askFirst: paths.some((path) => planned(path)?.staged || !needsContent(planned(path))),
     },

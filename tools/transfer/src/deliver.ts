@@ -15,6 +15,7 @@ import type { TransferCache } from './cache.js';
 import { chunkBytesFor, packChunk, splitIntoChunks, type Chunk } from './chunks.js';
 import type { SourceFile } from './describe.js';
 import { errorCatalog, transferError } from './errors.js';
+import type { DownloadOrder } from './host-download.js';
 import { temporaryPath, type Access, type LayoutFolder } from './layout.js';
 import type { TransferOptions } from './options.js';
 import { streamChunks, type ReceiveReply, type UploadTerms } from './stream.js';
@@ -34,6 +35,8 @@ export interface Delivery {
   keepPrevious: boolean;
   /** The host probably has some of the bytes already. */
   askFirst: boolean;
+  /** For those of `files` that the host is to download itself. */
+  order?: DownloadOrder;
 }
 
 export interface Delivered {
@@ -49,14 +52,14 @@ function totalSize(chunks: readonly Chunk[]): number {
 
 function callReceive(
   host: Host,
-  { mode, folders, files, leftovers, keepPrevious }: Delivery,
+  { mode, folders, files, leftovers, keepPrevious, order }: Delivery,
   chunks: readonly (Chunk & { base64?: string })[],
   upload: UploadTerms | undefined,
   { signal, onUpdate }: Pick<HostCall, 'signal' | 'onUpdate'>,
 ): Promise<ReceiveReply> {
   const indexes = new Map<SourceFile, number>(files.map((file, index) => [file, index]));
   return host.call<ReceiveReply>({
-    scripts: [filesScript, aclScript, swapScript, receiveScript],
+    scripts: [filesScript, aclScript, swapScript, receiveScript, ...(order?.scripts ?? [])],
     function: 'Receive-Files',
     args: {
       Mode: mode,
@@ -77,11 +80,16 @@ function callReceive(
       Leftovers: leftovers,
       Upload: upload ?? null,
       KeepPrevious: keepPrevious,
+      Downloads: order?.terms,
     },
+    onUpdate: order?.onUpdate,
     lock: 'files',
-    secret: files.some(({ secret }) => secret),
+    secret: order !== undefined || files.some(({ secret }) => secret),
     alone: upload !== undefined,
-    timeoutMs: Math.min(10 * 60_000 + Math.ceil(totalSize(chunks) / slowestBytesPerMs), 24 * 3_600_000),
+    timeoutMs: Math.min(
+      10 * 60_000 + Math.ceil((totalSize(chunks) + (order?.bytes ?? 0)) / slowestBytesPerMs),
+      24 * 3_600_000,
+    ),
     errors: errorCatalog,
     onUpdate,
     signal,
@@ -102,7 +110,11 @@ export async function deliver(
   options: TransferOptions & { cache: TransferCache },
 ): Promise<Delivered> {
   const { cache, signal, logger, step = 'transfer' } = options;
-  const chunks = delivery.mode === 'commit' ? [] : splitIntoChunks(delivery.files);
+  const { order } = delivery;
+  const chunks =
+    delivery.mode === 'commit'
+      ? []
+      : splitIntoChunks(delivery.files.filter((file) => !order?.files.has(file)));
   const total = totalSize(chunks);
   const arrived = new Set<Chunk>();
   const damaged = new Set<string>();
@@ -131,8 +143,9 @@ export async function deliver(
     return callReceive(host, delivery, inline, undefined, { signal });
   }
 
-  async function send(resumed: boolean): Promise<string[]> {
-    const reply = await (total <= maxInlineBytes
+  async function send(resumed: boolean): Promise<string[] | undefined> {
+    // A download takes long, so it needs an upload's own exec and its way of being dismissed.
+    const reply = await (total <= maxInlineBytes && !order
       ? sendInline()
       : streamChunks(host, {
           chunks,
@@ -146,6 +159,7 @@ export async function deliver(
           signal,
         }));
     if (reply.outcome === 'done') return reply.written;
+    if (reply.outcome === 'not-downloaded') return void order?.warn(reply.failures);
     if (reply.outcome !== 'damaged')
       throw transferError('UPLOAD_STALLED', 'The host did not find the data that was sent to it.');
     damaged.add(reply.path);
@@ -177,5 +191,8 @@ export async function deliver(
     }
   });
   for (const chunk of chunks) onSent(chunk);
-  return { written, sentBytes, interrupted };
+  if (written) return { written, sentBytes, interrupted };
+  // The host keeps the files that it has verified, and asks for the rest.
+  const rest = await deliver(host, { ...delivery, order: undefined, askFirst: true }, options);
+  return { ...rest, sentBytes: sentBytes + rest.sentBytes, interrupted: interrupted || rest.interrupted };
 }

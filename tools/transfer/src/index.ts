@@ -4,6 +4,7 @@ export { describeFiles, type DescribedFile } from './describe.js';
 export { download, type DownloadResult, type DownloadSpec } from './download/download.js';
 export type { DownloadPlan, PlannedDownload } from './download/plan.js';
 export { errorCatalog, type TransferErrorCode } from './errors.js';
+export type { HostDownload, HostDownloads } from './host-download.js';
 export {
   inspectFiles,
   type FilesQuery,

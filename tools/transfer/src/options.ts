@@ -1,5 +1,6 @@
 import type { ChangeOptions, FileSpec, FolderSpec } from '@winnode/core';
 import type { TransferCache } from './cache.js';
+import type { HostDownloads } from './host-download.js';
 
 export interface TransferSpec {
   /** Their folders are made as needed. */
@@ -12,4 +13,6 @@ export interface TransferOptions extends ChangeOptions {
   cache?: TransferCache;
   /** The step that progress events name. The default is `transfer`. */
   step?: string;
+  /** Files that the host downloads itself. Those that it cannot get are sent as the others are. */
+  hostDownloads?: HostDownloads;
 }

@@ -10,6 +10,7 @@ import {
   type HostCall,
 } from '@winnode/core';
 import type { Chunk } from './chunks.js';
+import type { DownloadFailure } from './host-download.js';
 import { Pace, type HostReport } from './pace.js';
 import { makeUploadFolder, removeIfPossible, uploadPath } from './upload-folder.js';
 import { uploadChunks, type Upload } from './upload.js';
@@ -20,6 +21,7 @@ const idleMs = 45_000;
 export type ReceiveReply =
   | { outcome: 'done'; written: string[] }
   | { outcome: 'damaged'; path: string }
+  | { outcome: 'not-downloaded'; failures: DownloadFailure[] }
   | { outcome: 'idle' }
   | { outcome: 'dismissed'; shortage: { neededBytes?: number; freeBytes: number } | null };
 

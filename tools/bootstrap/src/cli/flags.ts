@@ -107,7 +107,8 @@ export const fetchFlags = flagGroup('Payload', {
     describe: 'With no --payload: the version to fetch',
     defaultText: "the cluster's",
   },
-  mirror: { type: 'string', placeholder: 'URL', describe: 'With no --payload: a mirror to fetch from' },
+  mirror: { type: 'string', placeholder: 'URL', describe: 'A mirror to fetch or download from' },
+  downloadOnHost: { type: 'boolean', describe: 'Have each host download the programs itself' },
 });
 
 export const checkFlags = {

@@ -59,6 +59,7 @@ function withFlags(entry: HostEntry, args: Arguments): HostEntry {
     ]),
     ...withoutUndefined({
       addresses: args.address?.length ? args.address : undefined,
+      downloadOnHost: args.downloadOnHost || undefined,
       taints: args.taint?.length ? args.taint : undefined,
       skip: entry.skip && [...entry.skip, ...(args.skip ?? [])],
     }),

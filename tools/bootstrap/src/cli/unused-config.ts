@@ -14,6 +14,7 @@ const harmlessFields = [
   'hostname',
   'nodeApiServer',
   'mirror',
+  'downloadOnHost',
   'skip',
   'verifyImage',
 ];

@@ -93,7 +93,14 @@ function filesFrom(paths: string | string[] | undefined, locate: Locate): TextSo
 
 function inputFrom(level: GroupConfig, locate: Locate): Omit<HostSettings, keyof NodeSettings> {
   return withoutUndefined({
-    ...definedFields(level, ['nodeApiServer', 'kubernetesVersion', 'mirror', 'skip', 'verifyImage']),
+    ...definedFields(level, [
+      'nodeApiServer',
+      'kubernetesVersion',
+      'mirror',
+      'downloadOnHost',
+      'skip',
+      'verifyImage',
+    ]),
     payload: level.payload && locate(level.payload),
     authorizedKeys: filesFrom(level.authorizedKeys, locate),
   });

@@ -19,7 +19,11 @@ const nodeInput = {
   nodeApiServer: z.string().optional().describe("The API server's URL as nodes reach it."),
   payload: path.optional().describe('The payload folder. Without one, winnode fetches it.'),
   kubernetesVersion: z.string().optional().describe("The version to fetch. The default is the cluster's."),
-  mirror: z.string().optional().describe('A mirror to fetch the payload from.'),
+  mirror: z
+    .string()
+    .optional()
+    .describe('A mirror to fetch the payload from, or for hosts to download from.'),
+  downloadOnHost: z.boolean().optional().describe('Each host downloads the programs itself.'),
   authorizedKeys: oneOrMore
     .optional()
     .describe('Files of public keys that may log in. Other keys that winnode placed are removed.'),

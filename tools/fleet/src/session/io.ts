@@ -32,7 +32,7 @@ export interface Session extends Shared {
 }
 
 export interface LocalInput {
-  sources: Pick<NodeOptions, 'payload' | 'kubernetesVersion' | 'mirror' | 'nodeApiServer'>;
+  sources: Pick<NodeOptions, 'payload' | 'kubernetesVersion' | 'mirror' | 'downloadOnHost' | 'nodeApiServer'>;
   settings: LoadedSettings;
   /** Only a command that changes nothing may end up with none. */
   payload: Payload | undefined;

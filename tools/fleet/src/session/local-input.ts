@@ -1,7 +1,7 @@
 // Everything about a node that can be found wrong without the network.
 import { readPublicKeys } from '@winnode/connect';
 import { definedFields, type TextSource } from '@winnode/core';
-import { openPayload } from '@winnode/payload';
+import { checkMirror, openPayload } from '@winnode/payload';
 import { checkSkipNames } from '@winnode/preflight';
 import { checkPayload, loadSettings, nodeSettingsSchema } from '@winnode/render';
 import { overlay } from '../config/groups.js';
@@ -14,7 +14,7 @@ import { once } from './once.js';
 /** Hosts that agree in their settings get the same object, and its files are read once. */
 export type InputReader = (host: HostSettings, signal?: AbortSignal) => Promise<LocalInput>;
 
-const sourceFields = ['payload', 'kubernetesVersion', 'mirror', 'nodeApiServer'] as const;
+const sourceFields = ['payload', 'kubernetesVersion', 'mirror', 'downloadOnHost', 'nodeApiServer'] as const;
 const optionFields = [...sourceFields, 'authorizedKeys', 'skip'] as const;
 // The four left out name no file and often differ on every host, so they are laid on as a node is rendered.
 const settingFields = nodeSettingsSchema
@@ -46,6 +46,7 @@ export async function readLocalInput(
   const keysIn = once((files: readonly TextSource[]) => readPublicKeys(files));
   const read = once(async (own: HostSettings, signal): Promise<LocalInput> => {
     const all = overlay(shared, own);
+    if (all.downloadOnHost) checkMirror(all.mirror);
     return {
       ...splitSkipped(all.skip),
       sources: definedFields(all, sourceFields),

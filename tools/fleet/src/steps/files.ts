@@ -16,6 +16,7 @@ import {
 } from '@winnode/transfer';
 import { toDo, type Step, type StepChange } from '../engine/step.js';
 import type { WantedNode } from '../survey/want.js';
+import { describeDownload, hostDownloadsOf } from './downloads.js';
 import { earlierHashes } from './earlier-release.js';
 import { diffFiles } from './file-diffs.js';
 import { readersOf, releaseFiles, runnersOf, writtenPaths } from './readers.js';
@@ -60,7 +61,7 @@ function fileChanges(want: WantedNode, file: PlannedFile, found: FilesState): St
       : words.action;
   // Kubernetes asks for a drain before a node gets another kubelet.
   const disrupts = state !== 'exposed' && runnersOf(want, [path]).includes('kubelet');
-  const [line = ''] = describeTransferPlan({ ...nothing, files: [file] });
+  const line = describeTransferPlan({ ...nothing, files: [file] }).join('') + describeDownload(want, file);
   const text = canWait ? `${line}, which takes effect at the next reboot` : line;
   return [{ action, subject: path, text, reason: `${path} ${reason}`, ...(disrupts && { disrupts }) }];
 }
@@ -121,7 +122,12 @@ export const files: Step<FilesState> = {
   async stage(io, { want, state, course }) {
     const plan = transferOf(want, state);
     if (!course.revertible || !hasTransferWork(plan)) return;
-    const options = { ...io.options, cache: io.session.cache, step: 'stage files' };
+    const options = {
+      ...io.options,
+      cache: io.session.cache,
+      hostDownloads: hostDownloadsOf(io, want),
+      step: 'stage files',
+    };
     await io.step(options.step, () => stageFiles(io.host, want.spec, plan, options));
   },
 
@@ -132,6 +138,7 @@ export const files: Step<FilesState> = {
     const options = {
       ...io.options,
       cache: io.session.cache,
+      hostDownloads: hostDownloadsOf(io, want),
       step: course.revertible ? 'swap files' : 'copy files',
     };
     await io.step(options.step, () =>

@@ -2,9 +2,10 @@ import { sha256, type Cloud, type FileSpec } from '@winnode/core';
 import { inspectFeatures, type FeatureState } from '@winnode/feature';
 import type { Payload } from '@winnode/payload';
 import { cloudOf, renderNode, type ClusterInfo, type NodeSpec } from '@winnode/render';
-import { describeFiles, type DescribedFile } from '@winnode/transfer';
+import { describeFiles, type DescribedFile, type HostDownload } from '@winnode/transfer';
 import type { HostEntry } from '../options.js';
 import type { Io, NodeSession } from '../session/io.js';
+import { downloadsFor } from './downloads.js';
 import { findNode, inspectIdentity, type Found, type Identity } from './found.js';
 import { wantedName } from './name.js';
 
@@ -22,6 +23,8 @@ export interface WantedNode extends Found, Overview {
   components: Payload['components'];
   wantedFiles: DescribedFile[];
   fileHashes: Record<string, string>;
+  /** Only for a host that downloads its programs itself. */
+  downloads?: HostDownload[];
   /** False with a join token. */
   canChangeNodes: boolean;
 }
@@ -111,6 +114,7 @@ export function wantedNode(
     components: payload.components,
     wantedFiles,
     fileHashes: Object.fromEntries(wantedFiles.map((file) => [file.path, file.sha256])),
+    downloads: downloadsFor(session, spec),
     canChangeNodes: session.joinToken === undefined,
   };
 }

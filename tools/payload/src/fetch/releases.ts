@@ -1,6 +1,8 @@
 // Where the makers publish each program, and its checksum.
 import { coreError, parseHttpUrl } from '@winnode/core';
 import coerce from 'semver/functions/coerce.js';
+import type { PayloadLock } from '../lock-file.js';
+import { normalizeContainerdVersion, normalizeKubernetesVersion, versionShape } from '../versions.js';
 import type { OptionalPart } from './parts.js';
 
 export interface Release {
@@ -105,6 +107,27 @@ export function releasesFor(choice: ReleaseChoice): Release[] {
     containerd(choice.containerd),
     ...choice.parts.map((part) => optional[part]),
   ];
+}
+
+/** Those that a lock's versions name. A lock for files gathered by hand gives one for all of Kubernetes' programs. */
+export function releasesOfLock(components: PayloadLock['components']): Release[] {
+  const ofKubernetes =
+    (component: string, program: string) =>
+    (version: string): Release =>
+      fromKubernetes(component, upstreamVersion(normalizeKubernetesVersion(version)), program);
+  const makers: Record<string, (version: string) => Release> = {
+    kubernetes: ofKubernetes('kubernetes', 'kubelet.exe'),
+    'kube-log-runner': ofKubernetes('kube-log-runner', 'kube-log-runner.exe'),
+    'kube-proxy': ofKubernetes('kube-proxy', 'kube-proxy.exe'),
+    containerd: (version) => containerd(normalizeContainerdVersion(version)),
+    windows_exporter: windowsExporter,
+    'cni-plugins': cniPlugins,
+    flannel,
+  };
+  return Object.entries(makers).flatMap(([component, releaseOf]) => {
+    const version = components[component] ?? (component.startsWith('kube-') ? components.kubernetes : '');
+    return versionShape.test(version) ? [releaseOf(version)] : [];
+  });
 }
 
 /** A mirror takes the place of the scheme and host. `{host}` in it stands for the maker's host. */
