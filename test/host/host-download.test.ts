@@ -12,14 +12,16 @@ import { archive, program } from '../support/archive.js';
 import { startWebServer } from '../support/web-server.js';
 import { cost, hashAt, inMemory, litter, plant, useTransferLab } from './transfer-support.js';
 
-const lab = useTransferLab();
+const lab = useTransferLab({ timings: { powershellStart: 0 } });
 const big = randomBytes(300_000);
+/** The host keeps no less than a chunk of a file that it had begun. */
+const firstChunk = 256 * 1024;
 const packed = archive([{ path: 'bin/other.exe' }, { path: 'bin/one.exe' }, { path: '../../two.exe' }]);
 const contents = { 'big.exe': big, 'one.exe': program('bin/one.exe'), 'two.exe': program('../../two.exe') };
 const basic = (login: string) => `Basic ${Buffer.from(login).toString('base64')}`;
 const authority = createAuthority('mirror-ca');
 const certificateFor = (ip: string) =>
-  issueCertificate(authority, { commonName: 'mirror', usage: 'server', ips: [ip] });
+  issueCertificate(authority, { commonName: 'mirror', usage: 'server', altNames: [ip] });
 
 const running: { stop(): Promise<void> }[] = [];
 afterEach(() => Promise.all(running.splice(0).map((each) => each.stop())));
@@ -184,7 +186,7 @@ test.each([
   const stop = new AbortController();
   const server = await serve((request, response) => {
     if (request.url !== slow || stop.signal.aborted) return honest(request, response);
-    let sent = 0;
+    let sent = slow === '/big.exe' ? firstChunk : 0;
     const timer = setInterval(() => response.write(bodyOf(slow).subarray(sent, ++sent)), 50);
     response
       .on('close', () => clearInterval(timer))
@@ -204,10 +206,14 @@ test.each([
 
 test('wrong bytes from an earlier run cost one more download', async () => {
   const folder = newFolder();
-  plant(lab.vm, `${folder}\\big.exe.winnode-${sha256(big).slice(0, 8)}`, 'wrong');
+  plant(lab.vm, `${folder}\\big.exe.winnode-${sha256(big).slice(0, 8)}`, 'x'.repeat(firstChunk));
   const server = await serve(honest);
   expect(await fetchFrom(server.url, { folder })).toEqual(downloaded);
-  expect(server.requests.map(({ headers }) => headers.range)).toEqual(['bytes=5-', undefined, undefined]);
+  expect(server.requests.map(({ headers }) => headers.range)).toEqual([
+    `bytes=${firstChunk}-`,
+    undefined,
+    undefined,
+  ]);
 });
 
 test('a login follows a redirect within its origin, and none that leaves it', async () => {

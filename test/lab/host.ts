@@ -1,5 +1,5 @@
 // One lab host: an SSH front, a Windows machine behind it, and a test's handles on both.
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Faults } from './faults.js';
 import { Journal, type JournalEntry } from './journal.js';
@@ -47,6 +47,8 @@ export class LabHost {
   readonly address: string;
   readonly drive: string;
   readonly journal: string;
+  /** What its closed connections carried in both directions. It is also in `link-bytes`, beside the journal. */
+  linkBytes = 0;
   machine: Machine;
   readonly #faults: Faults;
   readonly #journal: Journal;
@@ -79,6 +81,10 @@ export class LabHost {
       faults: this.#faults,
       journal: this.#journal,
       guest: () => guestOf(this.machine),
+      onClosed: (bytes) => {
+        this.linkBytes += bytes;
+        if (existsSync(folder)) writeFileSync(join(folder, 'link-bytes'), `${this.linkBytes}\n`);
+      },
     });
     this.machine = this.#newMachine();
     this.#faults.on('change', (name, on) => applyFault(this.machine, name, on));

@@ -23,7 +23,11 @@ interface Lock {
 }
 
 /** It publishes what the payload folder holds at the time of each request, under the versions in its lock. */
-export async function startMirror(payload: string, tls?: ServerOptions): Promise<Mirror> {
+export async function startMirror(
+  payload: string,
+  tls?: ServerOptions,
+  address?: `127.${string}`,
+): Promise<Mirror> {
   const published = new Map<string, Promise<Buffer>>();
   let hook: MirrorHook | undefined;
 
@@ -64,10 +68,14 @@ export async function startMirror(payload: string, tls?: ServerOptions): Promise
     response.writeHead(from ? 206 : 200, { 'content-length': length - start }).end(content.subarray(start));
   }
 
-  const server = await startWebServer((request, response) => {
-    const answer = (): void => void serve(request, response).catch(() => response.destroy());
-    if (hook) hook(request, response, answer);
-    else answer();
-  }, tls);
+  const server = await startWebServer(
+    (request, response) => {
+      const answer = (): void => void serve(request, response).catch(() => response.destroy());
+      if (hook) hook(request, response, answer);
+      else answer();
+    },
+    tls,
+    address,
+  );
   return { ...server, read, intercept: (given) => void (hook = given) };
 }

@@ -12,17 +12,21 @@ export interface WebServer {
 }
 
 /** An HTTP server on loopback, or an HTTPS one when given a certificate. */
-export async function startWebServer(handle: RequestListener, tls?: ServerOptions): Promise<WebServer> {
+export async function startWebServer(
+  handle: RequestListener,
+  tls?: ServerOptions,
+  address: `127.${string}` = '127.0.0.1',
+): Promise<WebServer> {
   const requests: IncomingMessage[] = [];
   const listener = tls ? createTlsServer(tls) : createServer();
   listener.on('request', (request, response) => {
     requests.push(request);
     handle(request, response);
   });
-  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  await once(listener.listen(0, address), 'listening');
   const { port } = listener.address() as AddressInfo;
   return {
-    url: `${tls ? 'https' : 'http'}://127.0.0.1:${port}`,
+    url: `${tls ? 'https' : 'http'}://${address}:${port}`,
     port,
     listener,
     requests,

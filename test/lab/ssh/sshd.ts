@@ -21,6 +21,8 @@ export interface SshdOptions {
   readonly faults: Faults;
   readonly journal: Journal;
   guest(): Guest;
+  /** Gets what crossed the link in both directions, as each connection ends. */
+  onClosed(bytes: number): void;
 }
 
 /** `resetting` is a machine that is down behind a forwarded port, which never looks closed. */
@@ -78,6 +80,7 @@ export class Sshd {
       received: (bytes) => (this.bytesReceived += bytes),
     });
     this.#sockets.add(socket);
+    tcp.on('close', () => this.options.onClosed(tcp.bytesRead + tcp.bytesWritten));
     socket.on('close', () => this.#sockets.delete(socket));
     if (this.#reachability === 'resetting' || this.#reachability === 'refusing') return socket.reset();
     if (faults.has('closed-handshake')) return void socket.resume().end();

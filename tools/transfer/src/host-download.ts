@@ -98,7 +98,8 @@ export function orderDownloads(
   return {
     bytes: sum(sizes),
     onUpdate(update) {
-      const { download, bytes } = update as { download: number; bytes: number };
+      const { download, bytes } = update as { download?: number; bytes: number };
+      if (download === undefined) return;
       const done = sum(sizes.slice(0, download)) + Math.min(bytes, sizes[download]!);
       onProgress?.({ type: 'bytes', host: host.name, step, done, total: sum(sizes) });
     },

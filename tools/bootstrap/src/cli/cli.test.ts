@@ -36,6 +36,12 @@ test('the next command keeps the flags that it takes, and swaps the targets', ()
   expect(nextCommand(argv, bootstrap, gather, ['b'])).toBe("winnode gather b -i 'my key' --kubeconfig=k");
 });
 
+test("a suggested command leaves out a mirror's login", () => {
+  expect(
+    nextCommand(['a', '--mirror', 'https://token@mirror.example.com'], bootstrap, bootstrap, ['b']),
+  ).toBe("winnode bootstrap b --mirror 'https://[redacted]@mirror.example.com'");
+});
+
 const endingWith = (code, effect) => ({
   ok: false,
   effect,

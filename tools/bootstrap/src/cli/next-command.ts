@@ -1,3 +1,4 @@
+import { secretMask } from '@winnode/core';
 import { flagName, flagsOf, type Command } from '@winnode/core/cli';
 
 /** Reads the same in a POSIX shell and in PowerShell, unless the word holds a single quote. */
@@ -26,5 +27,7 @@ export function nextCommand(
     // A group would bring back the hosts that are done.
     if (key in wantedFlags && key !== 'group' && (typed === wanted || key !== 'timeout')) kept.push(...words);
   }
-  return ['winnode', wanted.name, ...targets, ...kept].map(quoteWord).join(' ');
+  // A mirror's login may be a token alone, which nothing else would take for a secret.
+  const shown = kept.map((word) => word.replace(/:\/\/.*@/s, `://${secretMask}@`));
+  return ['winnode', wanted.name, ...targets, ...shown].map(quoteWord).join(' ');
 }
