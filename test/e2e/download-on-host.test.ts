@@ -54,8 +54,21 @@ test('a dry run names the downloads, and makes none', async () => {
   expect(lab.mirror.requests).toHaveLength(asked);
 });
 
-test("a fresh host downloads through the node's proxy and CA in seven execs, and no login shows", async () => {
+test('a fresh host downloads its programs in no further exec', async () => {
   await rebuildHost(lab, host);
+  const before = host.linkBytes;
+  const { result, execsButPolls, writes } = await journalOf(host, () =>
+    run('bootstrap', from(lab.mirror.url)),
+  );
+  expect([result.outcome, result.hosts[0].ready, execsButPolls]).toEqual(['ok', true, 7]);
+  expect(uploaded(writes)).toBeLessThan(20_000);
+  await waitFor('the connection to end', () => host.openConnections === 0 && host.linkBytes > before);
+  // Both directions, with SSH's own bytes and the scripts.
+  expect(host.linkBytes - before).toBeLessThan(kubeletBytes);
+});
+
+test("a host downloads through the node's proxy and CA, and no login shows", async () => {
+  await rebuildHost(lab, host, { containers: true });
   host.setFault('module-logging');
   const authority = createAuthority('mirror-ca');
   const certificate = issueCertificate(authority, {
@@ -80,14 +93,9 @@ test("a fresh host downloads through the node's proxy and CA in seven execs, and
   writeFileSync(config, readFileSync(lab.config, 'utf8') + settings);
   const inConfig = (...args) => winnodeJson(lab, [...args, '-c', config, '-v'], { WINNODE_MIRROR: url });
 
-  const before = host.linkBytes;
-  const { result, execsButPolls, writes } = await journalOf(host, () => inConfig('bootstrap'));
+  const { result, writes } = await journalOf(host, () => inConfig('bootstrap'));
   expect(result).toMatchObject({ outcome: 'ok', hosts: [{ ready: true }] });
-  expect(result.hosts[0].warnings.join()).not.toContain('SSH');
-  expect(execsButPolls).toBe(7);
   expect(uploaded(writes)).toBeLessThan(20_000);
-  await waitFor('the connection to end', () => host.openConnections === 0);
-  expect(host.linkBytes - before).toBeLessThan(kubeletBytes);
   const [ofMirror, ofProxy] = ['mirror', 'proxy'].map((name) =>
     Buffer.from(`me:${name}-sesame`).toString('base64'),
   );

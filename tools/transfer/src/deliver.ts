@@ -15,7 +15,7 @@ import type { TransferCache } from './cache.js';
 import { chunkBytesFor, packChunk, splitIntoChunks, type Chunk } from './chunks.js';
 import type { SourceFile } from './describe.js';
 import { errorCatalog, transferError } from './errors.js';
-import type { DownloadOrder } from './host-download.js';
+import { isDownloadProgress, type DownloadOrder } from './host-download.js';
 import { temporaryPath, type Access, type LayoutFolder } from './layout.js';
 import type { TransferOptions } from './options.js';
 import { streamChunks, type ReceiveReply, type UploadTerms } from './stream.js';
@@ -82,7 +82,6 @@ function callReceive(
       KeepPrevious: keepPrevious,
       Downloads: order?.terms,
     },
-    onUpdate: order?.onUpdate,
     lock: 'files',
     secret: order !== undefined || files.some(({ secret }) => secret),
     alone: upload !== undefined,
@@ -91,7 +90,8 @@ function callReceive(
       24 * 3_600_000,
     ),
     errors: errorCatalog,
-    onUpdate,
+    onUpdate: (update) =>
+      order && isDownloadProgress(update) ? order.onProgress(update) : onUpdate?.(update),
     signal,
   });
 }

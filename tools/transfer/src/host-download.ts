@@ -2,6 +2,7 @@
 import {
   basicAuthorizationOf,
   displayUrl,
+  isMapping,
   parseCertificates,
   parseHttpUrl,
   printable,
@@ -47,12 +48,22 @@ export interface DownloadFailure {
   reason: string;
 }
 
+interface DownloadProgress {
+  download: number;
+  bytes: number;
+}
+
+export function isDownloadProgress(update: unknown): update is DownloadProgress {
+  return isMapping(update) && 'download' in update;
+}
+
 /** What a delivery adds to its call. */
-export interface DownloadOrder extends Pick<HostCall, 'scripts' | 'onUpdate'> {
+export interface DownloadOrder extends Pick<HostCall, 'scripts'> {
   /** Of the files, once unpacked. */
   bytes: number;
   files: ReadonlySet<SourceFile>;
   terms: object;
+  onProgress: (progress: DownloadProgress) => void;
   warn: (failures: readonly DownloadFailure[]) => void;
 }
 
@@ -97,9 +108,7 @@ export function orderDownloads(
   const sizes = wanted.map(({ members }) => sum(members.map(({ file }) => file.size)));
   return {
     bytes: sum(sizes),
-    onUpdate(update) {
-      const { download, bytes } = update as { download?: number; bytes: number };
-      if (download === undefined) return;
+    onProgress({ download, bytes }) {
       const done = sum(sizes.slice(0, download)) + Math.min(bytes, sizes[download]!);
       onProgress?.({ type: 'bytes', host: host.name, step, done, total: sum(sizes) });
     },

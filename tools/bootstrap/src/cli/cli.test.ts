@@ -37,6 +37,7 @@ test('the next command keeps the flags that it takes, and swaps the targets', ()
 });
 
 test("a suggested command leaves out a mirror's login", () => {
+  const bootstrap = tool.commands.find(({ name }) => name === 'bootstrap');
   expect(
     nextCommand(['a', '--mirror', 'https://token@mirror.example.com'], bootstrap, bootstrap, ['b']),
   ).toBe("winnode bootstrap b --mirror 'https://[redacted]@mirror.example.com'");
