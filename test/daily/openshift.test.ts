@@ -8,6 +8,7 @@ import { makePayload } from '../lab/programs/index.js';
 import { proxyVersion } from '../lab/programs/kube-proxy.js';
 import { addPod, ensureJoined, hasPod, rebuildHost, tidyUp } from '../support/arrange.js';
 import { journalOf, kubeconfigWith, nodeOf, winnodeJson } from '../support/winnode.js';
+import { hostOperationName } from '../sweep/operations.js';
 
 const services = [
   'containerd',
@@ -58,7 +59,15 @@ describe("from the API, with only the guide's rights", () => {
   test('a fresh host becomes a Ready worker, cordoned until its network is up', async () => {
     await rebuildHost(lab, host);
     const cordonedWithoutNetwork = [];
-    host.intercept(async () => {
+    const execs = [];
+    host.intercept(async (operation) => {
+      // Once the overlay runs it cuts the connection, so the number of later execs varies.
+      if (
+        operation.kind === 'exec' &&
+        operation.phase === 'before' &&
+        !host.services.get('hybrid-overlay-node')
+      )
+        execs.push(hostOperationName(host, operation, 0));
       if (
         host.services.get('hybrid-overlay-node') &&
         !existsSync(host.localPath('C:\\k\\cni\\config\\cni.conf'))
@@ -66,10 +75,10 @@ describe("from the API, with only the guide's rights", () => {
         cordonedWithoutNetwork.push((await nodeOf(lab, host.nodeName)).spec.unschedulable);
       }
     });
-    const { result, execsButPolls } = await journalOf(host, () => run('bootstrap', host, flags));
+    const result = await run('bootstrap', host, flags);
     host.intercept(undefined);
     expect(result).toMatchObject({ outcome: 'ok', hosts: [{ summary: 'joined, Ready' }] });
-    expect(execsButPolls).toBeLessThanOrEqual(12);
+    expect(execs.filter((name) => !/^exec:(?:Watch-Reboot|Get-NodeState$)/.test(name))).toHaveLength(8);
     expect(new Set(cordonedWithoutNetwork)).toEqual(new Set([true]));
     expect(running(host)).toEqual(services);
 

@@ -44,7 +44,9 @@ function show(result: CaseResult): void {
     `${position} ${problems.length > 0 ? 'FAILED' : 'ok'} ${id} (${Math.round(elapsedMs / 1000)}s)`,
   );
   if (problems.length === 0) return;
-  const log = join(folder, `${args.cluster}-${args.command}-${id.replace(/[^\w.+-]/g, '_')}.log`);
+  // The first exec has too many functions for a file's name.
+  const name = id.replace(/(?<=\+.{80}).*(?=#)/, '').replace(/[^\w.+-]/g, '_');
+  const log = join(folder, `${args.cluster}-${args.command}-${name}.log`);
   writeFileSync(log, `${[...transcript, ...problems].join('\n')}\n`);
   for (const line of [...problems.slice(0, 8), `log: ${log}`]) console.log(`    ${line}`);
 }
