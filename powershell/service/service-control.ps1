@@ -185,6 +185,7 @@ function Start-ServiceSet($Steps, [int]$WaitMs, [int]$StableMs) {
             $started += @{ name = $name; processId = Start-OneService $name $WaitMs }
         }
     }
+    Send-Update @{ running = $true }
     Assert-StillRunning $started $StableMs
 }
 

@@ -11,11 +11,13 @@ import { operatorScenario } from './operator/scenario.js';
 import { formatRows, meetsTarget, type MeasuredRow, type Scenario } from './scenario.js';
 import { statusScenario } from './status.js';
 import { transferScenarios } from './transfer.js';
+import { upgradeScenario } from './upgrade.js';
 
 const scenarios: Scenario[] = [
   ...transferScenarios,
   ...bootstrapScenarios,
   tenHostsScenario,
+  upgradeScenario,
   statusScenario,
   operatorScenario,
   helpScenario,

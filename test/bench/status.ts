@@ -16,6 +16,7 @@ const nodesInPage = 500;
 async function measureStatus(hosts: SimulatedHosts, config: string, count: number): Promise<Figures> {
   const child = fork(join(import.meta.dirname, 'simulated', 'status.js'), [config], {
     execArgv: [],
+    serialization: 'advanced',
     env: { ...process.env, NODE_OPTIONS: '' },
     stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
     timeout: 10 * 60_000,

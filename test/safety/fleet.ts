@@ -13,6 +13,7 @@ const payloads = {
   old: { kubernetesVersion: 'v1.34.1' },
   next: { kubernetesVersion: 'v1.34.2' },
   neverReady: { kubernetesVersion: 'v1.34.3', broken: 'never-ready' },
+  dying: { kubernetesVersion: 'v1.34.3', broken: 'dies' },
 };
 const leftByTests = [
   '/api/v1/namespaces/default/pods?gracePeriodSeconds=0',

@@ -42,6 +42,15 @@ test('a bad upgrade is reported as one node rolled back and the others untouched
   expect(await fleet.conditions()).toEqual(Array(3).fill(inService()));
 });
 
+test("a kubelet that dies before it reports ends the wait, and the error has its log's end", async () => {
+  const [host] = fleet.hosts;
+  const result = await fleet.run('upgrade', [host], { payload: fleet.payload.dying });
+
+  expect(endings(result)).toEqual([rolledBack]);
+  expect(result.outcome).toMatch(/The service kubelet[^]*panic: runtime error/);
+  expect(await fleet.condition(host)).toEqual(inService());
+});
+
 test('a rollback trusts the former CAs again, and not the new ones', async () => {
   const [host] = fleet.hosts;
   const trusts = (pem) => {

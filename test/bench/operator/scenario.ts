@@ -30,6 +30,7 @@ async function serverWork(cluster: Cluster) {
 function startReplica(hosts: SimulatedHosts, { env, ...options }, log: BenchContext['log']) {
   const child = fork(join(import.meta.dirname, 'replica.js'), [JSON.stringify(options)], {
     execArgv: [],
+    serialization: 'advanced',
     env,
   });
   const exited = once(child, 'exit');

@@ -29,7 +29,10 @@ export async function connect(target, { hostKey, onHostKey }) {
     connected: true,
     call: ({ function: name, args, lock }) => ask(target, 'call', { function: name, args, lock }),
     files: Object.fromEntries(
-      ['list', 'remove', 'removeFolder'].map((method) => [method, (path) => ask(target, method, path)]),
+      ['list', 'read', 'remove', 'removeFolder'].map((method) => [
+        method,
+        (path) => ask(target, method, path),
+      ]),
     ),
     // No other run works on these hosts.
     withLease: (_, work) => work(false),

@@ -10,6 +10,8 @@ export interface WaitOptions extends OperationOptions {
   stableMs?: number;
   /** How long one service may take to start or to stop. The default is 2 minutes. */
   waitMs?: number;
+  /** Called once started services run, before they are watched for `stableMs`. */
+  onRunning?: () => void;
 }
 
 export const servicesStep = 'services';
@@ -45,6 +47,7 @@ export async function callChange<Result>(
       lock: 'service',
       timeoutMs,
       errors: errorCatalog,
+      onUpdate: () => options.onRunning?.(),
       signal: options.signal,
     });
   } catch (error) {

@@ -1,6 +1,7 @@
 import {
   converge,
   hostLogger,
+  resumeAfterDrop,
   runStep,
   type ChangeOptions,
   type Host,
@@ -158,4 +159,22 @@ export async function markForRestart(
 ): Promise<void> {
   names.forEach(checkServiceName);
   await callChange(host, { function: 'Set-RestartOwed', args: { Names: names }, serviceCount: 0 }, options);
+}
+
+/** Before their files are replaced: marks `readers` for a restart and stops `runners`, in one exec. The caller holds the host's lease. */
+export async function releaseServiceFiles(
+  host: Host,
+  { readers, runners }: Record<'readers' | 'runners', readonly string[]>,
+  options: WaitOptions = {},
+): Promise<void> {
+  runners.forEach(checkServiceName);
+  const args = { Names: runners, WaitMs: waitsOf(options).WaitMs };
+  const stop = (): Promise<unknown> =>
+    callChange(host, { function: 'Stop-ServiceSet', args, serviceCount: runners.length }, options);
+  await resumeAfterDrop(host, options, () =>
+    Promise.all([
+      readers.length > 0 && markForRestart(host, readers, options),
+      runners.length > 0 && runStep(host.name, servicesStep, options, stop),
+    ]),
+  );
 }

@@ -4,6 +4,7 @@ export type { WaitOptions } from './change-call.js';
 export { checkServiceDefinitions } from './check.js';
 export {
   markForRestart,
+  releaseServiceFiles,
   removeServices,
   restartServices,
   startServices,

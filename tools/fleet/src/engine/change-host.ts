@@ -8,7 +8,14 @@ import { ioOf, type Io, type Session } from '../session/io.js';
 import { isEstablished, isLive, type Found } from '../survey/found.js';
 import { recordFailure, recordSuccess } from './events.js';
 import type { Job } from './job.js';
-import { cordonReason, previewTakingOut, putBack, takeOut, wasReady } from './out-of-service.js';
+import {
+  cordonReason,
+  previewTakingOut,
+  putBack,
+  putBackDuringWatch,
+  takeOut,
+  wasReady,
+} from './out-of-service.js';
 import { putBackAfter, recoverFromChange, recoverFromDrain, staysOut } from './recover.js';
 import { has, type Course } from './step.js';
 
@@ -156,11 +163,12 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
   private async change(slot?: Slot): Promise<void> {
     const { verb, run, job, course } = this;
     const { want } = job;
+    const reason = cordonReason(verb.purpose, course.mustBeReady);
     this.hasBegun = true;
     if (slot) slot.cordoned = want.node?.cordonedFor !== undefined;
     if (slot && job.disrupts) {
       try {
-        slot.cordoned = await takeOut(this.io, want, cordonReason(verb.purpose, course.mustBeReady));
+        slot.cordoned = await takeOut(this.io, want, reason);
       } catch (error) {
         throw await recoverFromDrain(this.io, job, error);
       }
@@ -172,6 +180,8 @@ class HostChange<Want extends Found, Outcome extends HostOutcome> {
       await resumeAfterDrop(io.host, io.options, async (attempt) =>
         (attempt === 1 || course.revertible ? job : await verb.look(io)).apply(io, course),
       );
+      if (slot && course.watch) await putBackDuringWatch(io, want, reason, course.watch, slot);
+      else await course.watch;
     } catch (error) {
       throw await recoverFromChange(this.io, job, course, error, slot);
     }

@@ -1,4 +1,4 @@
-import { errorFactory } from '@winnode/core';
+import { errorFactory, messageOf, withDeadline } from '@winnode/core';
 import {
   cordonNode,
   drainNode,
@@ -7,12 +7,15 @@ import {
   uncordonNode,
   type DrainOptions,
 } from '@winnode/node';
+import type { Slot } from '../rollout/slot.js';
 import { unlessForbidden, unlessGone } from '../session/cluster-access.js';
-import type { Io } from '../session/io.js';
+import { ioOf, type Io } from '../session/io.js';
 import { isLive, type Found } from '../survey/found.js';
 import { recordEvent } from './events.js';
 
 const wasNotReady = ' of a node that was not Ready';
+// A rollback must not wait long for the API server, or for a dead kubelet to stop pods.
+const takeOutAgainMs = 10_000;
 
 /** The cordon remembers how healthy the node was, since an interrupted change leaves it NotReady. */
 export function cordonReason(purpose: string, ready: boolean): string {
@@ -67,4 +70,35 @@ export async function previewTakingOut(io: Io, { nodeName }: Found): Promise<voi
 export async function putBack({ session, cluster, options }: Io, nodeName: string): Promise<void> {
   if (session.joinToken === undefined)
     await uncordonNode(cluster, nodeName, { ...options, onlyIfOurs: true });
+}
+
+/**
+ * For a node whose new kubelet has reported Ready. It keeps its slot and its previous files until the watch ends,
+ * and is taken out again if the watch fails.
+ */
+export async function putBackDuringWatch(
+  io: Io,
+  { nodeName }: Found,
+  reason: string,
+  watch: Promise<unknown>,
+  slot: Slot,
+): Promise<void> {
+  const { session, run, cluster } = io;
+  slot.cordoned = false;
+  // The change ends with another try, which reports a failure.
+  await putBack(io, nodeName).catch(() => undefined);
+  try {
+    await watch;
+  } catch (error) {
+    // The node works and stays in service. The next run finds the previous files, and finishes the change.
+    if (run.interrupted) return;
+    await withDeadline({ timeoutMs: takeOutAgainMs, what: 'The drain' }, async (signal) => {
+      await cordonNode(cluster, nodeName, { reason, signal });
+      slot.cordoned = true;
+      await drain(ioOf(session, run, { signal }), nodeName, reason);
+    }).catch((cause: unknown) =>
+      run.warn(`${nodeName} was not drained again before its rollback. ${messageOf(cause)}`),
+    );
+    throw error;
+  }
 }

@@ -122,6 +122,9 @@ export async function recoverFromChange<Want extends Found>(
   failure: unknown,
   slot: Slot | undefined,
 ): Promise<WinnodeError> {
+  // Its exec must have ended before anything is taken back.
+  await course.watch?.catch(() => undefined);
+  course.watch = undefined;
   const cause = toWinnodeError(failure);
   const { code, step, message } = cause;
   const endWith = (ending: WinnodeError, because: string): WinnodeError => {

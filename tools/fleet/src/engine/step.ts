@@ -27,6 +27,8 @@ export interface Course {
   readonly mustBeReady: boolean;
   /** The Node's last report before its kubelet or its host restarted. */
   reportBefore?: NodeSummary;
+  /** The new kubelet runs, and the host is still watching that it stays running. A rejection fails the change. */
+  watch?: Promise<unknown>;
   /** The Node as it was seen last. */
   node?: NodeSummary;
   /** The task that rotates logs was registered along with the services. */

@@ -1,5 +1,5 @@
-import { resumeAfterDrop, windowsPathKey } from '@winnode/core';
-import { markForRestart, stopServices } from '@winnode/service';
+import { windowsPathKey } from '@winnode/core';
+import { releaseServiceFiles } from '@winnode/service';
 import { has } from '../engine/step.js';
 import type { Change } from '../results.js';
 import type { Io } from '../session/io.js';
@@ -34,7 +34,6 @@ export async function releaseFiles(
   want: WantedNode,
   paths: readonly string[],
 ): Promise<void> {
-  const [readers, runners] = [readersOf(want, paths), runnersOf(want, paths)];
-  if (readers.length > 0) await resumeAfterDrop(host, options, () => markForRestart(host, readers, options));
-  if (runners.length > 0) await stopServices(host, runners, options);
+  const services = { readers: readersOf(want, paths), runners: runnersOf(want, paths) };
+  await releaseServiceFiles(host, services, options);
 }

@@ -22,6 +22,7 @@ import { dueOn } from './certificates.js';
 import { getsCredentials } from './credentials.js';
 import { runsWithEarlierFilesOnly } from './earlier-release.js';
 import { registerLogTaskEarly } from './log-rotation.js';
+import { startNewKubelet, swapsOnlyKubelet } from './new-kubelet.js';
 import { readersOf, writtenPaths } from './readers.js';
 import { hashesButKubeletConfig, runsWithOtherLabelsOnly } from './registration.js';
 import { discardSecrets, saveSecrets, withSavedSecrets } from './service-secrets.js';
@@ -149,6 +150,8 @@ export function services(phase: Phase): Step<State> {
       if (!all.some(({ step, action }) => step.startsWith('services-') || action === 'reboot')) return;
       const definitions = ofPhase(want.spec.services);
       const given = { fileHashes: want.fileHashes, restart: kubeletRestart(want, earlier) };
+      if (state && swapsOnlyKubelet(work, planServices(definitions, state, given)))
+        return startNewKubelet(io, work, definitions, state);
       if (!state || !isFirstStart(work, definitions)) return start(io, work, definitions, given);
       await Promise.all([
         registerLogTaskEarly(io, work),

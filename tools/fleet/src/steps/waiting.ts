@@ -1,6 +1,6 @@
 import { apiPath } from '@winnode/cluster';
 import { isWinnodeError, sleep, withDeadline } from '@winnode/core';
-import { getNode, waitForNode, type NodeSummary, type WaitOptions } from '@winnode/node';
+import { getNode, waitForNode, type NodeSummary, type WaitOptions, type WaitResult } from '@winnode/node';
 import type { Course } from '../engine/step.js';
 import type { Io } from '../session/io.js';
 import type { Found } from '../survey/found.js';
@@ -20,7 +20,12 @@ export async function waitFor(
   goal: WaitOptions,
 ): Promise<void> {
   const options = { ...io.options, ...goal, timeoutMs: readyTimeoutOf(io), host: io.run.entry.target };
-  course.node = (await io.step(name, () => waitForNode(io.cluster, want.nodeName, options))).node;
+  const scope = { timeoutMs: undefined, what: 'The wait', signal: io.options.signal };
+  const unlessKubeletDies = (signal: AbortSignal): Promise<WaitResult> => {
+    const waiting = waitForNode(io.cluster, want.nodeName, { ...options, signal });
+    return Promise.race([waiting, course.watch?.then(() => waiting) ?? waiting]);
+  };
+  course.node = (await io.step(name, () => withDeadline(scope, unlessKubeletDies))).node;
 }
 
 /**
