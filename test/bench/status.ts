@@ -10,7 +10,7 @@ import { SimulatedHosts } from './simulated/hosts.js';
 
 type Figures = Record<'cpu' | 'memory' | 'requests', number>;
 
-const nodesInPage = 500;
+const nodesInPage = 200;
 
 /** In a process of its own, with no Node flags. Every host must be Done. */
 async function measureStatus(hosts: SimulatedHosts, config: string, count: number): Promise<Figures> {

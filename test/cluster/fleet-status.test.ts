@@ -1,8 +1,9 @@
 // What `status` asks of a real API server. The hosts are in memory, and their Nodes are copied to that server.
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import { bootstrap, status } from '@winnode/bootstrap';
+import { openFleet } from '@winnode/fleet';
 import { createTestCluster } from '@winnode/testing';
 import { certificateRequest, newKey } from '../lab/cluster/index.js';
 import { makePayload } from '../lab/programs/index.js';
@@ -40,11 +41,16 @@ describe.each(['kubeadm', 'openshift'] as const)('on %s', (profile) => {
     await api.addNode(fresh.at(-1));
   });
 
+  const optionsOf = () => ({
+    ...simulated.options(),
+    ...{ cluster: api.admin, payload, connect },
+    ignition: api.lab.openshift && { path: api.lab.openshift.pointerFile },
+  });
+
   async function look(hosts: string[], more = {}) {
     const paths: string[] = [];
     const note = ({ request }) => request.origin === api.lab.server && paths.push(request.path);
-    const ignition = api.lab.openshift && { path: api.lab.openshift.pointerFile };
-    const options = { ...simulated.options(), cluster: api.admin, ignition, payload, connect, hosts };
+    const options = { ...optionsOf(), hosts };
     subscribe('undici:request:create', note);
     const result = await status({ ...options, ...more }).finally(() =>
       unsubscribe('undici:request:create', note),
@@ -58,10 +64,10 @@ describe.each(['kubeadm', 'openshift'] as const)('on %s', (profile) => {
   test('twice the hosts take no more requests, and each host is judged as it is alone', async () => {
     const [half, all, one] = [await look(joined.slice(11)), await look(joined), await look([joined[0]])];
     expect(all.paths.length).toBe(half.paths.length);
-    expect(all.ofNodes.filter((path) => path.includes('limit=500'))).toHaveLength(1);
+    expect(all.ofNodes.filter((path) => path.includes('labelSelector=kubernetes.io'))).toHaveLength(1);
     expect(all.reasons[0]).toEqual(one.reasons[0]);
     expect(one.ofNodes).toContain('/api/v1/nodes/win-0');
-    expect(one.ofNodes.filter((path) => path.includes('limit=500'))).toEqual([]);
+    expect(one.ofNodes.filter((path) => path.includes('labelSelector=kubernetes.io'))).toEqual([]);
   });
 
   test('hosts that have not joined take no more either, and a Linux Node of the same name is found', async () => {
@@ -91,6 +97,21 @@ describe.each(['kubeadm', 'openshift'] as const)('on %s', (profile) => {
         'win-3',
       ]);
     });
+
+    test("a controller's looks at single hosts share one too, until it has changed a host", async () => {
+      const list = jest.fn(api.admin.list);
+      const fleet = await openFleet({ ...optionsOf(), cluster: { ...api.admin, list } });
+      const reading = await fleet.read();
+      const listsAfter = async (...hosts: string[]) => {
+        list.mockClear();
+        for (const host of hosts) await reading.status({ hosts: [host] });
+        return list.mock.calls.filter(([path]) => path === requestsPath).length;
+      };
+      expect(await listsAfter('win-0', 'win-1', 'win-2')).toBe(1);
+      await reading.apply({ hosts: ['win-0'], dryRun: true });
+      expect(await listsAfter('win-0')).toBe(1);
+      await fleet.close();
+    });
   } else {
     test('a credential that may not list Nodes is refused once, and then asks for each by name', async () => {
       const cluster = await api.withRights([
@@ -98,7 +119,7 @@ describe.each(['kubeadm', 'openshift'] as const)('on %s', (profile) => {
         { verb: 'get', resource: 'configmaps', namespace: 'kube-system' },
       ]);
       const { ofNodes } = await look(joined, { cluster });
-      expect(ofNodes.filter((path) => path.includes('limit=500'))).toHaveLength(1);
+      expect(ofNodes.filter((path) => path.includes('labelSelector=kubernetes.io'))).toHaveLength(1);
       expect(ofNodes.filter((path) => path.includes('/win-'))).toHaveLength(joined.length);
     });
   }

@@ -48,7 +48,7 @@ export async function readList<Item>(
       );
     }
     const page = body as unknown as Page<Item>;
-    for (const item of page.items ?? []) items.push(item);
+    for (const item of page.items ?? []) items.push((options.trim?.(item as object) ?? item) as Item);
     next = page.metadata?.continue;
     if (!next) return { items, resourceVersion: page.metadata?.resourceVersion };
   }

@@ -35,6 +35,8 @@ export interface RequestOptions {
 export interface ListOptions extends RequestOptions {
   /** For a resource that not every cluster has. A 404 is then an empty list, and otherwise API_NOT_FOUND. */
   mayBeAbsent?: boolean;
+  /** Gives what to keep of each item as its page arrives, to save memory. An implementation may ignore it. */
+  trim?: (item: object) => object;
 }
 
 export interface ApplyOptions extends RequestOptions {

@@ -44,6 +44,7 @@ import {
   type ClusterAccess,
 } from './session/cluster-access.js';
 import type { Session, Shared, NodeSession } from './session/io.js';
+import { RecentRequests } from './session/listed-cluster.js';
 import { readLocalInput } from './session/local-input.js';
 import {
   fingerprintOf,
@@ -77,6 +78,7 @@ export interface FleetReading {
   /** It changes when anything does that shapes a node. */
   fingerprint: string;
   runsWmco: boolean;
+  /** It may miss a certificate request of the last 10 seconds. */
   status(options: HostsOptions): Promise<FleetResult<StatusOutcome>>;
   apply(options: HostsOptions): Promise<FleetResult<NodeOutcome>>;
 }
@@ -261,12 +263,15 @@ function createFleet(given: OpenFleetOptions): Fleet {
             work: async (session) => verb(await sessionFrom(session, reading)),
           },
         );
+      const requests = new RecentRequests();
       return {
         profile: (await reading.inputOf({})).info.profile,
         fingerprint,
         runsWmco: reading.neighbours.runsWmco === true,
-        status: (hosts) => on(hosts, status),
-        apply: (hosts) => on(hosts, (session) => apply(session, 'bootstrap')),
+        status: (hosts) =>
+          on(hosts, (session) => status({ ...session, cluster: requests.over(session.cluster) })),
+        apply: (hosts) =>
+          on(hosts, (session) => apply(session, 'bootstrap')).finally(() => requests.forget()),
       };
     },
     async close() {

@@ -48,7 +48,10 @@ export function normalizeWindowsPath(path: string, what = 'The path', maxLength 
 
 /** Equal for two spellings of one path. NTFS folds case one character at a time, so ß stays ß. */
 export function windowsPathKey(path: string): string {
-  return [...win32.normalize(path).replace(/\\$/, '')]
+  const normalized = win32.normalize(path).replace(/\\$/, '');
+  // A plan asks for thousands of keys, and nearly all are of plain ASCII.
+  if (/^[ -~]*$/.test(normalized)) return normalized.toUpperCase();
+  return [...normalized]
     .map((character) => (character.toUpperCase().length === 1 ? character.toUpperCase() : character))
     .join('');
 }

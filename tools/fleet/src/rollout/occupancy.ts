@@ -26,7 +26,7 @@ export async function cordonedNodes(cluster: Cluster, signal: AbortSignal | unde
     .map(({ name }) => name);
 }
 
-/** `stillForMs` says how long an entry has been seen unchanged. Clocks differ, so no time in it is trusted. */
+/** Of the nodes that have an entry. `stillForMs` says how long an entry has been seen unchanged. Clocks differ, so no time in it is trusted. */
 export async function readOccupancy(
   cluster: Cluster,
   entries: Entries,
@@ -45,8 +45,5 @@ export async function readOccupancy(
     }
     found.entries[name] = entry;
   }
-  found.leftOut.push(
-    ...(await cordonedNodes(cluster, signal)).filter((name) => !Object.hasOwn(entries, name)),
-  );
   return found;
 }

@@ -6,7 +6,7 @@ import { errorCatalog } from '@winnode/node';
 import pLimit from 'p-limit';
 import { fleetError } from '../errors.js';
 import { lapseMs, type Entries, type Ledger, type Page } from './ledger.js';
-import { readOccupancy } from './occupancy.js';
+import { cordonedNodes, readOccupancy } from './occupancy.js';
 import { Slot, type Rewrite } from './slot.js';
 
 export interface Claim {
@@ -95,11 +95,15 @@ export class Slots {
     if (!own) {
       const stillForMs = (node: string): number => this.stillForMs(node, JSON.stringify(rest[node]));
       const found = await readOccupancy(this.cluster, rest, stillForMs, signal);
+      const wait = { waitingFor: `${found.busy.join(', ')} to be back in service` };
+      // The server reads every Node to find the cordoned ones, so they are not sought while there is no room anyway.
+      if (found.busy.length >= this.size && !claim.leftOut) return wait;
+      const cordoned = await cordonedNodes(this.cluster, signal);
+      found.leftOut.push(...cordoned.filter((name) => !Object.hasOwn(rest, name)));
       if (!found.leftOut.includes(claim.node)) {
         const leftOut = claim.live ? found.leftOut : [];
         if (leftOut.length >= this.size) return this.refuse(page, leftOut, signal);
-        if (found.busy.length + leftOut.length >= this.size)
-          return { waitingFor: `${found.busy.join(', ')} to be back in service` };
+        if (found.busy.length + leftOut.length >= this.size) return wait;
       }
       others = found.entries;
     }

@@ -8,12 +8,42 @@ import { once } from './once.js';
 export const fewNodes = 10;
 
 const nodesPath = '/api/v1/nodes';
+const requestsPath = '/apis/certificates.k8s.io/v1/certificatesigningrequests';
+const recentMs = 10_000;
+
+function withReads(cluster: Cluster, reads: Partial<Pick<Cluster, 'get' | 'list'>>): Cluster {
+  return {
+    server: cluster.server,
+    ca: cluster.ca,
+    get: cluster.get.bind(cluster),
+    list: cluster.list.bind(cluster),
+    create: cluster.create.bind(cluster),
+    replace: cluster.replace.bind(cluster),
+    patch: cluster.patch.bind(cluster),
+    delete: cluster.delete.bind(cluster),
+    close: cluster.close.bind(cluster),
+    ...reads,
+  };
+}
+
+/** A Node's images and the record of who wrote its status are most of its size, and no verb reads them. */
+function trimNode({ metadata, status, ...rest }: KubeNode): KubeNode {
+  const managedFields = metadata?.managedFields?.filter(({ subresource }) => subresource !== 'status');
+  return { ...rest, metadata: { ...metadata, managedFields }, status: { ...status, images: undefined } };
+}
+
+/** V8 lets garbage grow to several times what is in use, so whole Nodes are held only a small page at a time. */
+function sparing(path: string, options: ListOptions): ListOptions {
+  return path === nodesPath
+    ? { ...options, query: { ...options.query, limit: '200' }, trim: trimNode }
+    : options;
+}
 
 /** Each collection is read once, when a host first needs it. Nothing that waits for a change may use it. */
 export function listedCluster(cluster: Cluster, signal: AbortSignal | undefined): Cluster {
   // A refusal is kept too, or each host would ask again.
   const listing = once(({ path, ...options }: ListOptions & { path: string }) =>
-    cluster.list<unknown>(path, { ...options, signal }).catch((error: unknown) => {
+    cluster.list<unknown>(path, { ...sparing(path, options), signal }).catch((error: unknown) => {
       if (isWinnodeError(error, 'API_FORBIDDEN')) return error;
       throw error;
     }),
@@ -41,15 +71,29 @@ export function listedCluster(cluster: Cluster, signal: AbortSignal | undefined)
     return others ? others.get(path) : cluster.get(path, options);
   }
 
-  return {
-    server: cluster.server,
-    ca: cluster.ca,
-    get: get as Cluster['get'],
-    list,
-    create: cluster.create.bind(cluster),
-    replace: cluster.replace.bind(cluster),
-    patch: cluster.patch.bind(cluster),
-    delete: cluster.delete.bind(cluster),
-    close: cluster.close.bind(cluster),
-  };
+  return withReads(cluster, { get: get as Cluster['get'], list });
+}
+
+/** For a controller, which looks at one host in each call: calls that come soon after share a list of certificate requests. */
+export class RecentRequests {
+  private last: { items: unknown[]; askedAt: number } | undefined;
+  private changedAt = 0;
+
+  /** After a change, which may have approved some. */
+  forget(): void {
+    this.changedAt = performance.now();
+  }
+
+  over(cluster: Cluster): Cluster {
+    const list = async (path: string, options?: ListOptions): Promise<unknown[]> => {
+      if (path !== requestsPath) return cluster.list(path, options);
+      const askedAt = performance.now();
+      if (this.last && this.last.askedAt > Math.max(askedAt - recentMs, this.changedAt))
+        return this.last.items;
+      const items = await cluster.list(path, options);
+      this.last = { items, askedAt };
+      return items;
+    };
+    return withReads(cluster, { list: list as Cluster['list'] });
+  }
 }
