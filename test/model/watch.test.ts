@@ -1,7 +1,7 @@
 // An upgraded node is put back while the host still watches its new kubelet. Here a test decides how that watch ends.
+import { setTimeout } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { bootstrap, upgrade } from '@winnode/bootstrap';
-import { listAndWatch } from '@winnode/cluster';
 import { coreError, raceAbort } from '@winnode/core';
 import { createTestCluster, type TestCluster, type TestHost } from '@winnode/testing';
 
@@ -18,7 +18,7 @@ const versions = () => cluster.nodes().map(({ status }) => status.nodeInfo.kubel
 const keepsPrevious = () => first.files().includes('C:\\k\\kubelet.exe.winnode-old');
 
 async function firstIsBack(): Promise<void> {
-  for await (const _ of listAndWatch(cluster.client, '/api/v1/nodes')) if (!isCordoned()) return;
+  while (isCordoned()) await setTimeout(5);
 }
 
 /** The first watch lasts until its node is uncordoned, and then ends as `end` does. */
@@ -49,7 +49,7 @@ async function upgradeWith(end: () => unknown, signal?: AbortSignal) {
 test('until the watch ends, the previous files are kept and the next node waits', async () => {
   let seen: unknown;
   await upgradeWith(async () => {
-    await new Promise((resolve) => setTimeout(resolve, 100));
+    await setTimeout(100);
     seen = [keepsPrevious(), isCordoned('win-2'), versions()[1]];
   });
   expect(seen).toEqual([true, false, 'v1.34.1']);
