@@ -67,6 +67,7 @@ function Test-SignedByOneOf($Certificate, $Shown, [string[]]$Cas) {
     foreach ($ca in $Cas) { [void]$known.Add([Security.Cryptography.X509Certificates.X509Certificate2]::new([Convert]::FromBase64String($ca))) }
     foreach ($element in $Shown.ChainElements) { [void]$known.Add($element.Certificate) }
     if (-not $chain.Build($Certificate)) { return $false }
+    # With that flag, Build also accepts a chain that ends at any other CA, or at none.
     foreach ($element in $chain.ChainElements) {
         if ($Cas -ccontains [Convert]::ToBase64String($element.Certificate.GetRawCertData())) { return $true }
     }

@@ -21,6 +21,19 @@ const joinOlder = () =>
 describe('what is simulated', () => {
   afterEach(() => cluster.close());
 
+  test("a group's hosts are asked to download, and having no network are sent the programs", async () => {
+    cluster.addHost('win-2');
+    const { hosts } = await bootstrap({
+      ...cluster.options(),
+      groups: { near: { downloadOnHost: true, mirror: 'http://127.0.0.1/{host}' } },
+      hosts: [{ target: 'win-1', group: 'near' }, 'win-2'],
+    });
+    expect(hosts.map(({ ready }) => ready)).toEqual([true, true]);
+    const [near, other] = hosts.map(({ warnings }) => warnings.join('\n'));
+    expect(near).toMatch(/kubelet\.exe over SSH.* http:\/\/127\.0\.0\.1\/dl\.k8s\.io\/release\/.*no network/);
+    expect(other).not.toContain('over SSH');
+  });
+
   test('hosts join through an open fleet, by any form of their target', async () => {
     const second = cluster.addHost('win-2');
     const hosts = ['Administrator@win-1:22', { target: second.address, nodeName: 'other' }];

@@ -11,7 +11,6 @@ import {
   windowsPathKey,
   type Host,
   type HostCall,
-  type OperationOptions,
   type ProxySettings,
 } from '@winnode/core';
 import socketsScript from '../../../powershell/core/sockets.ps1';
@@ -19,29 +18,10 @@ import downloadScript from '../../../powershell/transfer/files-download.ps1';
 import httpScript from '../../../powershell/transfer/http.ps1';
 import type { SourceFile } from './describe.js';
 import { temporaryPath } from './layout.js';
+import type { TransferOptions } from './options.js';
 
 const defaultStallTimeoutMs = 15_000;
 const archiveAllowanceBytes = 64 * 1024 * 1024;
-
-export interface HostDownload {
-  /** A login in it goes only to this address's own origin. */
-  url: URL;
-  /** A .tar.gz that holds the files at any depth, and otherwise the one file itself. */
-  isArchive: boolean;
-  /** Each by its path in the transfer, whose source gives the size and the SHA256, and by its name in an archive. */
-  files: readonly { path: string; name: string }[];
-}
-
-export interface HostDownloads {
-  downloads: readonly HostDownload[];
-  proxy?: ProxySettings;
-  /** PEM certificates that the host trusts for these downloads, beside those in its store. */
-  trustedCas?: readonly string[];
-  /** How long a server may be silent. The default is 15 seconds. */
-  stallTimeoutMs?: number;
-  /** Gets a warning for each address whose files have to be sent after all. */
-  onFallback: (warning: string) => void;
-}
 
 export interface DownloadFailure {
   download: number;
@@ -86,7 +66,7 @@ export function orderDownloads(
     hostDownloads,
     onProgress,
     step = 'transfer',
-  }: OperationOptions & { hostDownloads?: HostDownloads; step?: string },
+  }: TransferOptions,
 ): DownloadOrder | undefined {
   if (!hostDownloads) return undefined;
   const {

@@ -4,7 +4,6 @@ export { describeFiles, type DescribedFile } from './describe.js';
 export { download, type DownloadResult, type DownloadSpec } from './download/download.js';
 export type { DownloadPlan, PlannedDownload } from './download/plan.js';
 export { errorCatalog, type TransferErrorCode } from './errors.js';
-export type { HostDownload, HostDownloads } from './host-download.js';
 export {
   inspectFiles,
   type FilesQuery,
@@ -12,7 +11,7 @@ export {
   type FileState,
   type FolderProblem,
 } from './inspect.js';
-export type { TransferOptions, TransferSpec } from './options.js';
+export type { HostDownload, HostDownloads, TransferOptions, TransferSpec } from './options.js';
 export {
   changedPaths,
   describeTransferPlan,

@@ -1,11 +1,30 @@
-import type { ChangeOptions, FileSpec, FolderSpec } from '@winnode/core';
+import type { ChangeOptions, FileSpec, FolderSpec, ProxySettings } from '@winnode/core';
 import type { TransferCache } from './cache.js';
-import type { HostDownloads } from './host-download.js';
 
 export interface TransferSpec {
   /** Their folders are made as needed. */
   files?: readonly FileSpec[];
   folders?: readonly FolderSpec[];
+}
+
+export interface HostDownload {
+  /** A login in it goes only to this address's own origin. */
+  url: URL;
+  /** A .tar.gz that holds the files at any depth, and otherwise the one file itself. */
+  isArchive: boolean;
+  /** Each by its path in the transfer, whose source gives the size and the SHA256, and by its name in an archive. */
+  files: readonly { path: string; name: string }[];
+}
+
+export interface HostDownloads {
+  downloads: readonly HostDownload[];
+  proxy?: ProxySettings;
+  /** PEM certificates that the host trusts for these downloads, beside those in its store. */
+  trustedCas?: readonly string[];
+  /** How long a server may be silent. The default is 15 seconds. */
+  stallTimeoutMs?: number;
+  /** Gets a warning for each address whose files have to be sent after all. */
+  onFallback: (warning: string) => void;
 }
 
 export interface TransferOptions extends ChangeOptions {
