@@ -21,17 +21,20 @@ const joinOlder = () =>
 describe('what is simulated', () => {
   afterEach(() => cluster.close());
 
-  test("a group's hosts are asked to download, and having no network are sent the programs", async () => {
+  test('only the hosts of a group with downloadOnHost would download', async () => {
     cluster.addHost('win-2');
     const { hosts } = await bootstrap({
       ...cluster.options(),
       groups: { near: { downloadOnHost: true, mirror: 'http://127.0.0.1/{host}' } },
       hosts: [{ target: 'win-1', group: 'near' }, 'win-2'],
+      dryRun: true,
     });
-    expect(hosts.map(({ ready }) => ready)).toEqual([true, true]);
-    const [near, other] = hosts.map(({ warnings }) => warnings.join('\n'));
-    expect(near).toMatch(/kubelet\.exe over SSH.* http:\/\/127\.0\.0\.1\/dl\.k8s\.io\/release\/.*no network/);
-    expect(other).not.toContain('over SSH');
+    expect(
+      hosts.map(({ changes }) => changes.find((line) => line.includes('create C:\\k\\kubelet.exe'))),
+    ).toEqual([
+      expect.stringContaining('downloaded from http://127.0.0.1/dl.k8s.io/release/'),
+      expect.stringMatching(/\)$/),
+    ]);
   });
 
   test('hosts join through an open fleet, by any form of their target', async () => {

@@ -62,11 +62,7 @@ function proxyTerms(url: string, { httpProxy, httpsProxy }: ProxySettings): obje
 export function orderDownloads(
   host: Host,
   files: readonly SourceFile[],
-  {
-    hostDownloads,
-    onProgress,
-    step = 'transfer',
-  }: TransferOptions,
+  { hostDownloads, onProgress, step = 'transfer' }: TransferOptions,
 ): DownloadOrder | undefined {
   if (!hostDownloads) return undefined;
   const {

@@ -4,15 +4,19 @@ import { optionalParts } from './parts.js';
 import { releasesFor } from './releases.js';
 
 const originsOf = (components, names) =>
-  payloadOrigins({ dir: '', components, files: names.map((name) => ({ name, path: name, sha256: '', size: 1 })) }).map(
-    ({ url, files }) => [url.href, files.map(({ name }) => name)],
-  );
+  payloadOrigins({
+    dir: '',
+    components,
+    files: names.map((name) => ({ name, path: name, sha256: '', size: 1 })),
+  }).map(({ url, files }) => [url.href, files.map(({ name }) => name)]);
 
 test('a fetched payload has the addresses that it came from', () => {
   const releases = releasesFor({ kubernetes: 'v1.33.4', containerd: '1.7.34', parts: optionalParts });
   const components = Object.fromEntries(releases.map(({ component, version }) => [component, version]));
   const names = releases.flatMap(({ programs }) => programs);
-  expect(originsOf(components, names).sort()).toEqual(releases.map(({ url, programs }) => [url, programs]).sort());
+  expect(originsOf(components, names).sort()).toEqual(
+    releases.map(({ url, programs }) => [url, programs]).sort(),
+  );
 });
 
 test('a lock for gathered files gives addresses only where it has a version', () => {

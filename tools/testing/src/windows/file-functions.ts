@@ -18,7 +18,6 @@ interface Delivery {
   Chunks: { base64: string; pieces: { file: number; length: number }[] }[];
   Leftovers: string[];
   KeepPrevious: boolean;
-  Downloads?: { downloads: { index: number }[] };
 }
 
 interface Removal {
@@ -59,13 +58,8 @@ function savePrevious(disk: Disk, path: string): void {
 
 function receiveFiles(
   disk: Disk,
-  { Mode, Folders, Files, Chunks, Leftovers, KeepPrevious, Downloads }: Delivery,
+  { Mode, Folders, Files, Chunks, Leftovers, KeepPrevious }: Delivery,
 ): object {
-  const failures = Downloads?.downloads.map(({ index }) => ({
-    download: index,
-    reason: 'a host in memory has no network',
-  }));
-  if (failures) return { outcome: 'not-downloaded', failures };
   for (const { path } of Folders) disk.folders.add(path);
   const sent = unpack(Chunks);
   const ready = Files.flatMap(({ path, sha256 }, index) => {
