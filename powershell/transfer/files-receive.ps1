@@ -163,6 +163,9 @@ function Receive-Chunk([object[]]$Chunks, [object[]]$Deliveries, $Upload) {
         for ($index = 0; $index -lt $Chunks.Count; $index++) {
             $chunk = $Chunks[$index]
             if ($Upload) {
+                # Time that would go to waiting shortens the flush at the file's end.
+                $unfinished = $Deliveries[$chunk.pieces[0].file].stream
+                if ($unfinished -and -not (Find-Chunk $chunk)) { $unfinished.Flush($true) }
                 $outcome = Wait-Chunk $chunk $Upload
                 if ($outcome -ne 'arrived') { return @{ outcome = $outcome } }
             }
@@ -187,7 +190,8 @@ function Receive-Chunk([object[]]$Chunks, [object[]]$Deliveries, $Upload) {
             if ($unpacking.compressed) { $report.compressedBytes += $chunk.size }
             $report.unpackMs += $unpackMs
             $report.storeMs += $timer.Elapsed.TotalMilliseconds - $unpackMs
-            if ($Upload -and $report.unpackMs + $report.storeMs -ge 100) {
+            # A shorter span would say more about one hiccup than about the host.
+            if ($Upload -and ($report.bytes -ge 16MB -or $report.unpackMs + $report.storeMs -ge 500)) {
                 Send-Update $report
                 $report = New-PaceReport
             }
