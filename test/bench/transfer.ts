@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expectSameFiles, writeGoPayload, writeRandomFile, writeSmallFiles } from './payloads.js';
-import { timeSftp } from './peers.js';
+import { gzipBeforehand, timeSftp, timeWmcoBaseline } from './peers.js';
 import { timeWinnode, withLab, type BenchLab, type Usage } from './processes.js';
 import { startCuttingRelay } from './relay.js';
 import { against, medians, type BenchContext, type Scenario } from './scenario.js';
@@ -50,19 +50,24 @@ const fastFlags = ['--mbit', '1000', '--rtt', '20'];
 
 const slowLink: Scenario = {
   name: 'transfer-100',
-  summary: 'Go programs at 100 Mbit/s and 20 ms, against sftp',
+  summary: 'Go programs at 100 Mbit/s and 20 ms, against sftp, sftp -C and the WMCO baseline',
   async run(context) {
     const source = await writeGoPayload(join(context.folder, 'payload'), context.scale);
+    const archives = await gzipBeforehand(source);
     return onCourse(context, source, slowFlags, async ({ lab, copy, winnode }) => {
-      const { cold, cached, sftp } = await medians(context, {
+      const { cold, cached, sftp, compressed, wmco } = await medians(context, {
         cold: async () => (await winnode({ cold: true })).seconds,
         cached: async () => (await winnode()).seconds,
         sftp: () => copy((name) => timeSftp(lab, source, name)),
+        compressed: () => copy((name) => timeSftp(lab, source, name, ['-C'])),
+        wmco: () => copy((name) => timeWmcoBaseline(lab, archives, name)),
       });
       const work = 'Transfer at 100 Mbit/s, 20 ms';
       return [
         against(`${work}, cached`, cached, 'sftp', sftp, 0.34),
         against(`${work}, cold cache`, cold, 'sftp', sftp, 0.34),
+        against(`${work}, cached`, cached, 'sftp -C', compressed, 0.8),
+        against(`${work}, cached`, cached, 'WMCO baseline', wmco, 0.17),
       ];
     });
   },
