@@ -49,13 +49,23 @@ export async function timeBootstrap(
   return usage;
 }
 
+/** Where a run's time went: the second at which each thing began on the host. */
+function timelineOf(entries: Entry[], startedAt: number): string {
+  return entries
+    .filter(({ event }) => ['login', 'exec', 'reboot', 'down', 'up'].includes(event))
+    .map(({ event, time }) => `${event} ${((time - startedAt) / 1000).toFixed(1)}`)
+    .join(', ');
+}
+
 async function measureOneHost(
   context: BenchContext,
   lab: BenchLab,
   host: BenchHost,
 ): Promise<Record<'seconds' | 'execs' | 'resumed' | `${'again' | 'status'}${'Execs' | 'Bytes'}`, number>> {
+  const startedAt = Date.now();
   const { seconds } = await timeBootstrap(context, lab, [host]);
   const fresh = readJournal(host);
+  context.log(`${timelineOf(fresh, startedAt)}, end ${seconds.toFixed(1)}`);
   const asked = fresh.findIndex(({ event }) => event === 'reboot');
   const up = fresh.findLastIndex(({ event }) => event === 'up');
   // The first exec only asks whether the reboot is over. The second is work.
