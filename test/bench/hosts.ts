@@ -7,8 +7,11 @@ import { growPayload } from './payloads.js';
 import { withLab, type BenchHost, type BenchLab } from './processes.js';
 import { against, medianOfEach, type Scenario } from './scenario.js';
 
-/** Ten payloads take this long to cross the link, and ten hosts on one machine this long to download and unpack. */
-const [sendingSeconds, downloadingSeconds] = [90, 35];
+/**
+ * Seconds from one start to the next. Ten hosts that are sent their files fill the link, so they go alone. The others
+ * get theirs while earlier ones wait.
+ */
+const apart = { sending: 155, downloading: 35, single: 9 };
 
 function linkMegabytes({ journal }: BenchHost): number {
   return Number(readFileSync(join(dirname(journal), 'link-bytes'), 'utf8')) / 1e6;
@@ -27,7 +30,7 @@ export const tenHostsScenario: Scenario = {
   summary: '10 fresh hosts against one, with field timings on one link of 100 Mbit/s and 20 ms',
   run(context) {
     const { runs } = context;
-    const flags = ['--hosts', `${runs * 11 + 10}`, '--timings', 'field', '--mbit', '100', '--rtt', '20'];
+    const flags = ['--hosts', `${runs * 22}`, '--timings', 'field', '--mbit', '100', '--rtt', '20'];
     return withLab(context.folder, flags, async (lab) => {
       await growPayload(lab.payload, context.scale);
       await fillMirror(lab);
@@ -45,30 +48,27 @@ export const tenHostsScenario: Scenario = {
         await setTimeout(1000);
         return { seconds, megabytes: Math.max(...hosts.map(linkMegabytes)) };
       };
-      // Each group gets its files while the others wait. The single hosts go last, and join with the machine to themselves.
-      const startOf = (group: number): number => sendingSeconds + group * downloadingSeconds;
-      const [sent, ...samples] = await Promise.all([
-        measure(0, 10, []),
-        ...Array.from({ length: runs }, async (_, run) => {
-          const [ten, one] = await Promise.all([
-            measure(startOf(run), 10, download),
-            measure(startOf(runs) + run * 8, 1, download),
-          ]);
-          return { ten: ten.seconds, one: one.seconds, megabytes: ten.megabytes };
-        }),
-      ]);
-      const { ten, one, megabytes } = medianOfEach(context, samples);
-      context.log(`megabytes without --download-on-host: ${sent.megabytes.toFixed(1)}`);
+      // The single hosts go last, and join with the machine to themselves.
+      const downloadsStart = runs * apart.sending;
+      const singlesStart = downloadsStart + runs * apart.downloading;
+      const samples = Array.from({ length: runs }, async (_, run) => {
+        const [tenSent, ten, oneSent, one] = await Promise.all([
+          measure(run * apart.sending, 10, []),
+          measure(downloadsStart + run * apart.downloading, 10, download),
+          measure(singlesStart + 2 * run * apart.single, 1, []),
+          measure(singlesStart + (2 * run + 1) * apart.single, 1, download),
+        ]);
+        return {
+          ...{ ten: ten.seconds, one: one.seconds, megabytes: ten.megabytes },
+          ...{ tenSent: tenSent.seconds, oneSent: oneSent.seconds, megabytesSent: tenSent.megabytes },
+        };
+      });
+      const { ten, one, megabytes, tenSent, oneSent } = medianOfEach(context, await Promise.all(samples));
+      const work = '10 fresh hosts on one 100 Mbit/s link';
       return [
-        against('10 fresh hosts at 100 Mbit/s, --download-on-host', ten, 'one host', one, 1.2),
-        { work: "Over the user's link for each of them", unit: 'MB', winnode: megabytes, limit: 2 },
-        against(
-          '10 fresh hosts, all sent over SSH (one run)',
-          sent.seconds,
-          'one host that downloads',
-          one,
-          1.5,
-        ),
+        against(`${work}, over SSH`, tenSent, 'one host', oneSent, 1.2),
+        against(`${work}, --download-on-host`, ten, 'one host', one, 1.2),
+        { work: 'Over that link for each of them', unit: 'MB', winnode: megabytes, limit: 2 },
       ];
     });
   },
