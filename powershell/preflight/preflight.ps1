@@ -1,5 +1,5 @@
 # Reads who listens on a node's ports, which of its services exist, what about the machine may harm a node,
-# and whether the API server is in reach. It changes nothing. Needs sockets.ps1.
+# and whether the API server is in reach. It changes nothing.
 
 function Get-PortListener([int[]]$Ports) {
     # Asking for one port is an error when it is free.
@@ -42,24 +42,63 @@ function Get-MachineTraits {
     }
 }
 
+# Plain sockets, since the web cmdlets follow WinINET's proxy settings and the kubelet does not.
+function Connect-TcpPeer($Peer, [int]$TimeoutMs) {
+    $timedOut = [Net.Sockets.SocketException]::new([int][Net.Sockets.SocketError]::TimedOut)
+    $lookup = [Net.Dns]::GetHostAddressesAsync([string]$Peer.host)
+    if (-not $lookup.Wait($TimeoutMs)) { throw $timedOut }
+    $failure = $timedOut
+    foreach ($address in @($lookup.Result | Select-Object -First 3)) {
+        # Without a family, .NET Framework makes an IPv4 socket.
+        $client = [Net.Sockets.TcpClient]::new($address.AddressFamily)
+        try {
+            if ($client.ConnectAsync($address, [int]$Peer.port).Wait($TimeoutMs)) { return $client }
+        } catch {
+            $failure = $_.Exception.GetBaseException()
+        }
+        $client.Close()
+    }
+    throw $failure
+}
+
+# It sends no credential, so any certificate will do here. The client judges the one that was shown.
+function Open-TlsStream($Stream, [string]$HostName) {
+    $acceptAny = [Net.Security.RemoteCertificateValidationCallback] { $true }
+    $tls = [Net.Security.SslStream]::new($Stream, $false, $acceptAny)
+    # .NET Framework's own default may stop at TLS 1.0, and Server 2019 has no 1.3.
+    $tls.AuthenticateAsClient($HostName, $null, [Security.Authentication.SslProtocols]::Tls12, $false)
+    $tls
+}
+
+# The proxy's status. It reads byte by byte, so that nothing of the tunnel is consumed.
+function Request-ProxyTunnel($Stream, [string]$Head) {
+    $bytes = [Text.Encoding]::ASCII.GetBytes($Head)
+    $Stream.Write($bytes, 0, $bytes.Length)
+    $answer = ''
+    while ($answer.Length -lt 8192 -and $answer -notmatch '\r?\n\r?\n$' -and ($byte = $Stream.ReadByte()) -ge 0) {
+        $answer += [char]$byte
+    }
+    if ($answer -match '^HTTP/1\.[01] (\d{3})') { [int]$Matches[1] } else { 0 }
+}
+
 function Test-ApiServerOnce($Server, $Proxy, [int]$TimeoutMs) {
     $result = @{ stage = 'connect'; socketError = ''; message = ''; proxyStatus = 0; certificate = '' }
-    # It sends no credential, so any certificate will do here. The client judges the one that was shown.
-    $acceptAny = { $true }
     $client = $null
     try {
         $firstPeer = $Server
         if ($Proxy) { $firstPeer = $Proxy }
         $client = Connect-TcpPeer $firstPeer $TimeoutMs
+        $client.ReceiveTimeout = $TimeoutMs
+        $client.SendTimeout = $TimeoutMs
         $stream = $client.GetStream()
         if ($Proxy) {
             $result.stage = 'tunnel'
-            if ($Proxy.tls) { $stream = Open-TlsStream $stream $Proxy.host $acceptAny }
-            $result.proxyStatus = (Send-HttpHead $stream $Proxy.head).status
+            if ($Proxy.tls) { $stream = Open-TlsStream $stream $Proxy.host }
+            $result.proxyStatus = Request-ProxyTunnel $stream $Proxy.head
             if ($result.proxyStatus -lt 200 -or $result.proxyStatus -gt 299) { return $result }
         }
         $result.stage = 'handshake'
-        $tls = Open-TlsStream $stream $Server.host $acceptAny
+        $tls = Open-TlsStream $stream $Server.host
         $result.certificate = [Convert]::ToBase64String($tls.RemoteCertificate.GetRawCertData())
         $result.stage = 'done'
     } catch {

@@ -18,16 +18,6 @@ function Remove-DownloadFile([string]$Path) {
     Invoke-WhenFree $Path { Remove-Entry $Path }
 }
 
-# Copies until $Count bytes or the end of $From, and returns how many are still to come.
-function Copy-StreamPart($From, $To, [long]$Count, [hashtable]$Watch) {
-    while ($Count -gt 0 -and ($read = $From.Read($FileBuffer, 0, [int][Math]::Min($Count, [long]$FileBuffer.Length))) -gt 0) {
-        if ($To) { $To.Write($FileBuffer, 0, $read) }
-        $Count -= $read
-        if ($Watch -and $Watch.timer.ElapsedMilliseconds -ge $Watch.nextMs) { Assert-DownloadGoesOn $Watch $To.Position }
-    }
-    $Count
-}
-
 # A command outlives its connection, and a server that drips would hold it for hours.
 function Assert-DownloadGoesOn([hashtable]$Watch, [long]$Position) {
     if (-not [IO.File]::Exists($Watch.running)) { throw (New-Refusal 'the run has ended') }
@@ -42,7 +32,7 @@ function Assert-DownloadGoesOn([hashtable]$Watch, [long]$Position) {
 
 # One request, for what the file still lacks.
 function Receive-HttpRest($Download, $File, $Terms, [string]$Running) {
-    $reply = Open-HttpReply $Download.url $Download.login $File.Length $Terms
+    $reply = Open-HttpReply $Download $File.Length $Terms.stallTimeoutMs
     try {
         # There is nothing past what is here.
         if ($reply.status -eq 416 -and $File.Length -gt 0) { return }
@@ -55,20 +45,17 @@ function Receive-HttpRest($Download, $File, $Terms, [string]$Running) {
             mark = $File.Length; markMs = 0; windowMs = 2 * $Terms.stallTimeoutMs
         }
         $tooLong = New-Refusal "it sends more than the $($Download.maxBytes) bytes that the lock allows"
-        $chunked = (Get-HttpHeader $reply 'Transfer-Encoding') -match 'chunked'
-        $stated = Get-HttpHeader $reply 'Content-Length'
-        if (-not $chunked -and $stated -notmatch '^\d{1,18}$') {
-            $left = Copy-StreamPart $reply.stream $File ($Download.maxBytes - $File.Position) $watch
-            if ($left -eq 0 -and $reply.stream.ReadByte() -ge 0) { throw $tooLong }
-            return
+        $statedEnd = $File.Length + $reply.response.ContentLength
+        if ($statedEnd -gt $Download.maxBytes) { throw $tooLong }
+        $body = $reply.response.GetResponseStream()
+        while (($read = $body.Read($FileBuffer, 0, $FileBuffer.Length)) -gt 0) {
+            if ($File.Position + $read -gt $Download.maxBytes) { throw $tooLong }
+            $File.Write($FileBuffer, 0, $read)
+            if ($watch.timer.ElapsedMilliseconds -ge $watch.nextMs) { Assert-DownloadGoesOn $watch $File.Position }
         }
-        do {
-            $length = if ($chunked) { Read-ChunkLength $reply.stream } else { [long]$stated }
-            if ($File.Position + $length -gt $Download.maxBytes) { throw $tooLong }
-            if ((Copy-StreamPart $reply.stream $File $length $watch) -gt 0) { throw 'the answer was cut off' }
-        } while ($chunked -and $length -gt 0)
+        if ($File.Position -lt $statedEnd) { throw 'the answer was cut off' }
     } finally {
-        $reply.client.Close()
+        Close-HttpReply $reply
     }
 }
 
@@ -98,35 +85,47 @@ function Save-HttpFile($Download, [string]$Path, $Terms, [string]$Running) {
     }
 }
 
-# Takes entries by their last name and their size, so no path or link in the archive decides where bytes go.
-function Expand-Member($Download, [object[]]$Members) {
-    $gzip = [IO.Compression.GZipStream]::new((Open-FileToRead $Download.archive), [IO.Compression.CompressionMode]::Decompress)
+# The member's path, if the archive has its name just once: as a plain file of the right size, under plain folder names.
+function Find-MemberPath([string[]]$Listing, $Member) {
+    $name = [regex]::Escape($Member.name)
+    $lines = @($Listing -match "[ /\\]$name([ /\\]|$)")
+    if ($lines.Count -ne 1 -or $lines[0] -match ' (link to|->) ') { return }
+    if ($lines[0] -cmatch "^-.* $($Member.delivery.file.size) .* ((\./)?(\w[\w.-]*/)*$name)$") { $Matches[1] }
+}
+
+# tar is asked only for plain files, and drops their folders, so no path or link in the archive decides where bytes go.
+# Not -O, with which some builds for Windows turn LF into CRLF. What tar fails at is missing, which the caller reports.
+function Expand-Member([string]$Archive, [object[]]$Members) {
+    $listing = (Invoke-SystemProgram 'tar.exe' "-tvf `"$Archive`"").Stdout -split '\r?\n'
+    $pathsByDepth = @{}
+    foreach ($member in $Members) {
+        $path = Find-MemberPath $listing $member
+        if ($path) { $pathsByDepth[($path -replace '[^/]').Length] += " $path" }
+    }
+    $folder = "$env:USERPROFILE\.winnode\unpacked"
+    $nativeFolder = Resolve-NativePath $folder
+    if ([IO.Directory]::Exists($nativeFolder)) { [IO.Directory]::Delete($nativeFolder, $true) }
+    [void][IO.Directory]::CreateDirectory($nativeFolder)
     try {
-        $reader = [IO.BinaryReader]::new($gzip)
-        $unpacked = [long]0
-        while ($Members.Count -gt 0 -and $unpacked -lt 4 * $Download.maxBytes) {
-            $header = [Text.Encoding]::ASCII.GetString($reader.ReadBytes(512))
-            if ($header -notmatch '(?s)^.{124} *([0-7]{1,11})[ \x00]') { return }
-            $size = [Convert]::ToInt64($Matches[1], 8)
-            $unpacked += 512 + $size
-            if ($unpacked -gt 4 * $Download.maxBytes) { return }
-            $name = $header.Substring(0, 100) -replace '(?s)\x00.*' -replace '^.*/'
-            $found = @(foreach ($member in $Members) { if ($member.name -eq $name -and $member.delivery.file.size -eq $size) { $member } })
-            $file = if ($found.Count -gt 0) { Open-DownloadFile $found[0].delivery.source } else { $null }
-            try {
-                if ($file) { $file.SetLength(0) }
-                [void](Copy-StreamPart $gzip $file $size $null)
-                if ($file) { $file.Flush($true); $Members = @(foreach ($member in $Members) { if ($member.name -ne $name) { $member } }) }
-            } finally {
-                if ($file) { $file.Dispose() }
-            }
-            [void]$reader.ReadBytes([int]((512 - $size % 512) % 512))
+        foreach ($depth in $pathsByDepth.Keys) {
+            $null = Invoke-SystemProgram 'tar.exe' "-xf `"$Archive`" -C `"$folder`" --strip-components $depth$($pathsByDepth[$depth])"
         }
-    } catch {
-        # What is not gzip leaves the files missing, which the caller reports.
-        if ($_.Exception.GetBaseException() -isnot [IO.InvalidDataException]) { throw }
+        foreach ($member in $Members) {
+            $unpacked = "$folder\$($member.name)"
+            if ((Get-PathKind (Resolve-NativePath $unpacked)) -ne 'file') { continue }
+            # A move would bring this folder's permissions along.
+            Remove-DownloadFile $member.delivery.source
+            $to = Open-DownloadFile $member.delivery.source
+            try {
+                $from = Open-FileToRead $unpacked
+                try { $from.CopyTo($to) } finally { $from.Dispose() }
+                $to.Flush($true)
+            } finally {
+                $to.Dispose()
+            }
+        }
     } finally {
-        $gzip.Dispose()
+        foreach ($child in @(Get-ChildPath $folder) + $folder) { Remove-DownloadFile $child }
     }
 }
 
@@ -145,7 +144,7 @@ function Receive-Download($Download, [object[]]$Members, $Terms, [string]$Runnin
     $path = if ($Download.archive) { $Download.archive } else { $Members[0].delivery.source }
     foreach ($round in 1, 2) {
         $resumed = Save-HttpFile $Download $path $Terms $Running
-        if ($Download.archive) { Expand-Member $Download $Members; Remove-DownloadFile $path }
+        if ($Download.archive) { try { Expand-Member $path $Members } finally { Remove-DownloadFile $path } }
         $Members = @(Confirm-Member $Members)
         if ($Members.Count -eq 0) { return }
         # The bytes that it went on from may have been the wrong ones.

@@ -5,17 +5,20 @@ import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { createAuthority, issueCertificate, waitFor } from '../lab/cluster/index.js';
 import { startProxy } from '../lab/cluster/proxy.js';
 import { startLab } from '../lab/index.js';
-import { startMirror } from '../lab/mirror.js';
+import { startMirror, trustInDotnet } from '../lab/mirror.js';
 import { makePayload } from '../lab/programs/index.js';
+import { rootStore } from '../lab/standins/certificates.js';
 import { loggedParameters } from '../lab/standins/events.js';
 import { ensureJoined, rebuildHost, tidyUp } from '../support/arrange.js';
 import { journalOf, nodeOf, winnodeJson } from '../support/winnode.js';
 
 let lab, host;
 const running = [];
+const authority = createAuthority('mirror-ca');
 beforeAll(async () => {
   lab = await startLab({ cluster: 'kubeadm' });
   [host] = lab.hosts;
+  trustInDotnet(lab.dir, authority.cert);
 });
 afterEach(async () => {
   lab.mirror.intercept(undefined);
@@ -67,10 +70,9 @@ test('a fresh host downloads its programs in no further exec', async () => {
   expect(host.linkBytes - before).toBeLessThan(kubeletBytes);
 });
 
-test("a host downloads through the node's proxy and CA, and no login shows", async () => {
+test("a host downloads through the node's proxy once it has the node's CA, and no login shows", async () => {
   await rebuildHost(lab, host, { containers: true });
   host.setFault('module-logging');
-  const authority = createAuthority('mirror-ca');
   const certificate = issueCertificate(authority, {
     commonName: 'mirror',
     usage: 'server',
@@ -84,6 +86,13 @@ test("a host downloads through the node's proxy and CA, and no login shows", asy
   });
   running.push(mirror, proxy);
   proxy.guard(mirror.listener);
+  const importedAtRequest = [];
+  mirror.intercept((_request, _response, serve) => {
+    importedAtRequest.push(
+      host.machine.registry.walk().filter((key) => key.startsWith(`${rootStore}\\`)).length,
+    );
+    serve();
+  });
   const url = mirror.url.replace('//', '//me:mirror-sesame@');
   const [config, ca, bundle] = ['download.yaml', 'mirror-ca.pem', 'bundle.tar.gz'].map((name) =>
     join(lab.dir, name),
@@ -96,6 +105,7 @@ test("a host downloads through the node's proxy and CA, and no login shows", asy
   const { result, writes } = await journalOf(host, () => inConfig('bootstrap'));
   expect(result).toMatchObject({ outcome: 'ok', hosts: [{ ready: true }] });
   expect(uploaded(writes)).toBeLessThan(20_000);
+  expect(importedAtRequest).toEqual([1, 1, 1]);
   const [ofMirror, ofProxy] = ['mirror', 'proxy'].map((name) =>
     Buffer.from(`me:${name}-sesame`).toString('base64'),
   );

@@ -2,12 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { join } from 'node:path';
-import { afterEach, expect, test } from '@jest/globals';
-import { selectProxy, sha256 } from '@winnode/core';
+import { afterEach, beforeAll, expect, test } from '@jest/globals';
+import { sha256 } from '@winnode/core';
 import { transfer, type HostDownloads } from '@winnode/transfer';
-import httpScript from '../../powershell/transfer/http.ps1';
 import { createAuthority, issueCertificate, waitFor } from '../lab/cluster/index.js';
 import { startProxy } from '../lab/cluster/proxy.js';
+import { trustInDotnet } from '../lab/mirror.js';
 import { archive, program } from '../support/archive.js';
 import { startWebServer } from '../support/web-server.js';
 import { cost, hashAt, inMemory, litter, plant, useTransferLab } from './transfer-support.js';
@@ -16,14 +16,15 @@ const lab = useTransferLab({ timings: { powershellStart: 0 } });
 const big = randomBytes(300_000);
 /** The host keeps no less than a chunk of a file that it had begun. */
 const firstChunk = 256 * 1024;
-const packed = archive([{ path: 'bin/other.exe' }, { path: 'bin/one.exe' }, { path: '../../two.exe' }]);
-const contents = { 'big.exe': big, 'one.exe': program('bin/one.exe'), 'two.exe': program('../../two.exe') };
+const packed = archive([{ path: 'bin/other.exe' }, { path: 'bin/one.exe' }, { path: './two.exe' }]);
+const contents = { 'big.exe': big, 'one.exe': program('bin/one.exe'), 'two.exe': program('./two.exe') };
 const basic = (login: string) => `Basic ${Buffer.from(login).toString('base64')}`;
 const authority = createAuthority('mirror-ca');
 const certificateFor = (ip: string) =>
   issueCertificate(authority, { commonName: 'mirror', usage: 'server', altNames: [ip] });
 
 const running: { stop(): Promise<void> }[] = [];
+beforeAll(() => trustInDotnet(lab.labDir, authority.cert));
 afterEach(() => Promise.all(running.splice(0).map((each) => each.stop())));
 
 const bodyOf = (url = '') => (url.includes('.tgz') ? packed : big);
@@ -134,7 +135,13 @@ test.each<[string, RequestListener, RegExp]>([
 test.each([
   ['is no archive', Buffer.from('<html>Please log in</html>')],
   ['is cut short', packed.subarray(0, 150)],
-  ['has other bytes under the name', archive([{ path: 'bin/one.exe' }, { path: 'other/two.exe' }])],
+  ['has other bytes under the name', archive([{ path: 'bin/one.exe' }, { path: 'x/two.exe' }])],
+  ['has a link under the name', archive([{ path: 'bin/one.exe' }, { path: './two.exe', linkpath: '../x' }])],
+  [
+    'has a link and a file under the name',
+    archive([{ path: 'bin/one.exe' }, { path: './two.exe', linkpath: '../x' }, { path: './two.exe' }]),
+  ],
+  ['has the name outside its folder', archive([{ path: 'bin/one.exe' }, { path: '../two.exe' }])],
 ])('what an archive that %s lacks is sent over SSH', async (_, body) => {
   const server = await serve(({ url }, response) => response.end(url === '/big.exe' ? big : body));
   expect(await fetchFrom(server.url)).toMatchObject({
@@ -233,17 +240,20 @@ test('a login follows a redirect within its origin, and none that leaves it', as
 });
 
 test("a mirror's certificate must be from a trusted CA and for its own name", async () => {
-  const [right, misnamed] = [
-    await serve(honest, certificateFor('127.0.0.1')),
-    await serve(honest, certificateFor('127.0.0.9')),
-  ];
-  const refused = { warnings: Array(2).fill(expect.stringContaining('the certificate of 127.0.0.1')) };
-  expect(await fetchFrom(right.url, { trustedCas: [createAuthority('mirror-ca').cert] })).toMatchObject(
-    refused,
-  );
-  expect(await fetchFrom(misnamed.url, { trustedCas: [authority.cert] })).toMatchObject(refused);
-  expect([...right.requests, ...misnamed.requests]).toEqual([]);
-  expect(await fetchFrom(right.url, { trustedCas: [authority.cert] })).toEqual(downloaded);
+  const stranger = issueCertificate(createAuthority('mirror-ca'), {
+    commonName: 'mirror',
+    usage: 'server',
+    altNames: ['127.0.0.1'],
+  });
+  for (const certificate of [stranger, certificateFor('127.0.0.9')]) {
+    const server = await serve(honest, certificate);
+    expect((await fetchFrom(server.url)).warnings).toEqual(
+      Array(2).fill(expect.stringContaining('certificate')),
+    );
+    expect(server.requests).toEqual([]);
+  }
+  const right = await serve(honest, certificateFor('127.0.0.1'));
+  expect(await fetchFrom(right.url)).toEqual(downloaded);
 });
 
 test('a redirect may not give up TLS', async () => {
@@ -252,70 +262,50 @@ test('a redirect may not give up TLS', async () => {
     ({ url }, response) => response.writeHead(302, { location: plain.url + url }).end(),
     certificateFor('127.0.0.1'),
   );
-  const { warnings } = await fetchFrom(server.url, { trustedCas: [authority.cert] });
+  const { warnings } = await fetchFrom(server.url);
   expect(warnings[0]).toContain('which has no TLS');
   expect(plain.requests).toEqual([]);
 });
 
-test('the proxy gets its login, and the no-proxy list holds for each redirect', async () => {
+test("the proxy gets its login, and a download's first address decides whether it is used", async () => {
   const proxy = await startProxy({
     dir: join(lab.folder, 'proxy'),
     credentials: { user: 'me', password: 'proxy-word' },
   });
   running.push(proxy);
-  const direct = await serve(honest, certificateFor('127.0.0.1'));
-  const redirectTo =
-    ({ url: base }): RequestListener =>
-    ({ url }, response) =>
-      response.writeHead(307, { location: base + url }).end();
-  const secure = await serve(redirectTo(direct), certificateFor('127.0.0.1'));
-  const plain = await serve(redirectTo(secure));
-  const settings = {
-    httpProxy: proxy.url,
-    httpsProxy: proxy.url,
-    noProxy: `example.com, 127.0.0.1:${direct.port}`,
-  };
-  const peers: string[][] = [plain, secure, direct].map(({ listener }) => {
-    const seen: string[] = [];
-    listener.on('connection', ({ remoteAddress }) => seen.push(remoteAddress));
-    return seen;
-  });
-  expect(await fetchFrom(plain.url, { proxy: settings, trustedCas: [authority.cert] })).toEqual(downloaded);
-  expect(peers.map(([first]) => first)).toEqual([proxy.sourceAddress, proxy.sourceAddress, '127.0.0.1']);
-  expect(
-    [...secure.requests, ...direct.requests].filter(({ headers }) => headers['proxy-authorization']),
-  ).toEqual([]);
+  const secure = await serve(honest, certificateFor('127.0.0.1'));
+  const plain = await serve(({ url }, response) =>
+    response.writeHead(307, { location: secure.url + url }).end(),
+  );
+  const peers: unknown[] = [];
+  for (const { listener } of [plain, secure])
+    listener.on('request', ({ socket }) => peers.push(socket.remoteAddress));
+  for (const [{ port }, peer] of [
+    [secure, proxy.sourceAddress],
+    [plain, '127.0.0.1'],
+  ] as const) {
+    const settings = { httpProxy: proxy.url, httpsProxy: proxy.url, noProxy: `127.0.0.1:${port}` };
+    expect(await fetchFrom(plain.url, { proxy: settings })).toEqual(downloaded);
+    expect(peers.splice(0)).toEqual(Array(4).fill(peer));
+  }
+  expect(secure.requests.filter(({ headers }) => headers['proxy-authorization'])).toEqual([]);
 
   const { warnings } = await fetchFrom(secure.url, {
     proxy: { httpsProxy: proxy.url.replace('proxy-word', 'wrong-word') },
   });
-  expect(warnings[0]).toMatch(/the proxy 127\.0\.0\.1:\d+ answered with HTTP 40[17]\.$/);
+  expect(warnings[0]).toMatch(/\b40[17]\b/);
   expect(warnings.join()).not.toContain('wrong-word');
 });
 
-test('the host reads a no-proxy list as winnode does', async () => {
-  const urls = [
-    'https://example.com',
-    'https://a.example.com.:8443',
-    'http://badexample.com',
-    'http://192.0.2.130',
-    'http://[2001:db8::1]:81',
-  ];
-  const entries =
-    `* *:80 example.com .example.com *.example.com example.com:8443 com. 192.0.2.130 192.0.2.130:81 2.130
-    192.0.2.128/25 192.0.2.0/25 192.0.2.0/33 0.0.0.0/0 2001:db8::/32 [2001:db8::1]:81 2001:db8::1 2001:db9::/32 .`.split(
-      /\s+/,
-    );
-  const cases = urls.flatMap((url) => entries.map((entry) => ({ url, entry })));
-  const { direct } = await lab.host.call<{ direct: boolean[] }>({
-    scripts: [
-      httpScript,
-      'function Test-Case($Cases) { @{ direct = @(foreach ($case in $Cases) { Test-NoProxy (ConvertTo-HttpAddress $case.url) $case.entry }) } }',
-    ],
-    function: 'Test-Case',
-    args: { Cases: cases },
+test('behind an https:// proxy, the files are sent over SSH', async () => {
+  const [server, proxy] = [await serve(honest), await serve(honest, certificateFor('127.0.0.1'))];
+  const httpProxy = proxy.url.replace('//', '//me:proxy-word@');
+  expect(await fetchFrom(server.url, { proxy: { httpProxy } })).toEqual({
+    warnings: Array(2).fill(
+      expect.stringContaining(`cannot use the proxy ${proxy.url}, only an http:// one.`),
+    ),
+    execs: 3,
+    sentBig: true,
   });
-  const isDirect = ({ url, entry }) =>
-    !selectProxy(url, { httpProxy: 'proxy', httpsProxy: 'proxy', noProxy: entry });
-  expect(cases.filter((_, index) => direct[index])).toEqual(cases.filter(isDirect));
+  expect([...server.requests, ...proxy.requests]).toEqual([]);
 });

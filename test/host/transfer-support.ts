@@ -10,6 +10,7 @@ import { startLab, type Lab, type LabHost } from '../lab/index.js';
 export interface TransferLab {
   vm: LabHost;
   host: Host;
+  labDir: string;
   /** A local scratch folder. */
   folder: string;
   options: TransferOptions;
@@ -22,6 +23,7 @@ export function useTransferLab(labOptions: Parameters<typeof startLab>[0] = {}):
   beforeAll(async () => {
     lab = await startLab(labOptions);
     shared.vm = lab.hosts[0]!;
+    shared.labDir = lab.dir;
     shared.folder = mkdtempSync(join(tmpdir(), 'winnode-transfer-'));
     shared.options = { cache: createTransferCache({ folder: join(shared.folder, 'cache') }) };
     shared.host = await logIn(shared.vm);

@@ -1,5 +1,5 @@
 // A mirror of the makers' release addresses on loopback. Hosts reach it directly, and not over the shaped link.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ServerOptions } from 'node:https';
@@ -20,6 +20,11 @@ export interface Mirror extends WebServer {
 interface Lock {
   components: Record<string, string>;
   files: Record<string, { sha256: string }>;
+}
+
+/** Makes .NET in a lab's scripts trust a CA, which the model's Cert: drive cannot. Call it before any script runs. */
+export function trustInDotnet(labDir: string, pem: string): void {
+  writeFileSync(join(labDir, 'pwsh', 'roots.pem'), pem);
 }
 
 /** It publishes what the payload folder holds at the time of each request, under the versions in its lock. */

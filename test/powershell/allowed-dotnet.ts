@@ -11,7 +11,7 @@ export const types: Record<string, string> = {
   'Collections.Generic.List': 'new/0',
   'ComponentModel.Win32Exception': 'new/1',
   Console: 'Error Out OutputEncoding',
-  Convert: 'FromBase64String/1 ToBase64String/1 ToBase64String/3 ToInt64/2',
+  Convert: 'FromBase64String/1 ToBase64String/1 ToBase64String/3',
   DateTime: 'Now UtcNow',
   DateTimeOffset: 'new/1',
   'Diagnostics.Process': 'Start/1',
@@ -25,7 +25,7 @@ export const types: Record<string, string> = {
   'IO.BinaryReader': 'new/1',
   'IO.Compression.CompressionMode': 'Decompress',
   'IO.Compression.GZipStream': 'new/2',
-  'IO.Directory': `CreateDirectory/1 CreateDirectory/2 Delete/1 Exists/1 GetAccessControl/1
+  'IO.Directory': `CreateDirectory/1 CreateDirectory/2 Delete/1 Delete/2 Exists/1 GetAccessControl/1
     GetFileSystemEntries/2 SetAccessControl/2`,
   'IO.DriveInfo': 'new/1',
   'IO.File': `Delete/1 Exists/1 GetAccessControl/1 GetAttributes/1 Move/2 Open/4 ReadAllBytes/1
@@ -48,29 +48,31 @@ export const types: Record<string, string> = {
   'Microsoft.Win32.RegistryKeyPermissionCheck': 'ReadWriteSubTree',
   'Microsoft.Win32.RegistryOptions': 'Volatile',
   'Net.Dns': 'GetHostAddressesAsync/1',
-  'Net.IPAddress': 'TryParse/2',
+  'Net.HttpWebRequest': 'CreateHttp/1',
+  'Net.NetworkCredential': 'new/2',
   'Net.Security.RemoteCertificateValidationCallback': '',
   'Net.Security.SslStream': 'new/3',
+  'Net.SecurityProtocolType': 'Tls12',
+  'Net.ServicePointManager': 'SecurityProtocol',
   'Net.Sockets.SocketError': 'TimedOut',
   'Net.Sockets.SocketException': 'new/1',
   'Net.Sockets.TcpClient': 'new/1',
+  'Net.WebException': '',
+  'Net.WebProxy': 'new/1',
   'Net.WebRequest': 'Create/1',
   NullString: 'Value',
   object: '',
   ordered: '',
   pscustomobject: '',
   ref: '',
-  regex: 'Match/2 Matches/2',
+  regex: 'Escape/1 Match/2 Matches/2',
   scriptblock: 'Create/1',
   'Security.AccessControl.DirectorySecurity': 'new/0',
   'Security.AccessControl.FileSecurity': 'new/0',
   'Security.Authentication.SslProtocols': 'Tls12',
-  'Security.Cryptography.Oid': 'new/1',
   'Security.Cryptography.RandomNumberGenerator': 'Create/0',
   'Security.Cryptography.SHA256': 'Create/0',
   'Security.Cryptography.SHA256CryptoServiceProvider': 'new/0',
-  'Security.Cryptography.X509Certificates.X509Certificate2': 'new/1',
-  'Security.Cryptography.X509Certificates.X509Chain': 'new/0',
   'Security.Principal.NTAccount': 'new/1',
   'Security.Principal.SecurityIdentifier': '',
   'Security.Principal.WindowsBuiltInRole': 'Administrator',
@@ -86,7 +88,7 @@ export const types: Record<string, string> = {
   'Threading.Thread': 'Sleep/1',
   TimeSpan: 'FromMinutes/1',
   type: '',
-  Uri: 'new/1 new/2',
+  Uri: 'TryCreate/3',
   void: '',
 };
 
@@ -101,5 +103,5 @@ export const instanceMethods = `
   Split/1 Start/0 StartsWith/2 Stop/0 Substring/2 ToArray/0 ToLowerInvariant/0 ToString/0 ToString/1
   ToUniversalTime/0 ToUnixTimeMilliseconds/0 TransformBlock/5 TransformFinalBlock/3 Translate/1 TrimEnd/1
   ToUpperInvariant/0 Trim/1 Wait/1 WaitForExit/1 Write/3 WriteLine/1
-  Insert/2 Substring/1 Add/2 GetResponse/0 GetResponseStream/0 Build/1 GetAddressBytes/0
+  Insert/2 Substring/1 Add/2 GetResponse/0 GetResponseStream/0 Abort/0 AddRange/1
 `;

@@ -6,8 +6,7 @@ import { Unanswered, type Bench, type Check } from './check.js';
 
 const productScripts = `transfer/files transfer/acl transfer/files-swap service/firewall service/service-state
   service/service-control service/service-apply feature/feature-state network/task fleet/maintain
-  core/sockets transfer/http preflight/preflight render/rotate-logs fleet/defender-state
-  network/network`.split(/\s+/);
+  preflight/preflight render/rotate-logs fleet/defender-state network/network`.split(/\s+/);
 const scripts = [...productScripts.map((name) => `../../powershell/${name}.ps1`), './probe.ps1'].map((path) =>
   readFileSync(new URL(path, import.meta.url), 'utf8'),
 );

@@ -13,7 +13,6 @@ test('the suite for real hosts passes on a Linux lab host, names what it cannot 
     expect(namesWith(result, 'unanswered')).toEqual([
       'powershell.exe is 5.1, on .NET Framework 4.7 or later',
       "5.1 writes a command's empty output as {} in JSON",
-      "a mirror's certificate is trusted by a CA that is not in the store, and not by its namesake",
       'a program that only appends goes on at the start of an emptied file',
     ]);
     expect([code, vm.features.state('Containers')]).toEqual([0, 'Installed']);

@@ -14,7 +14,6 @@ test('the suite for real hosts passes under Wine, and names what Wine cannot ans
     expect(namesWith(result, 'unanswered')).toEqual([
       'powershell.exe is 5.1, on .NET Framework 4.7 or later',
       "5.1 writes a command's empty output as {} in JSON",
-      "a mirror's certificate is trusted by a CA that is not in the store, and not by its namesake",
       'Get-NetTCPConnection names the process of a listener',
       "a program's redirected stderr ends a script that stops at errors",
       'a program that only appends goes on at the start of an emptied file',

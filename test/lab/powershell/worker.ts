@@ -59,6 +59,8 @@ export class Worker {
       env: {
         PATH: process.env.PATH,
         HOME: home,
+        // .NET on Linux takes its roots from here, and not from the model's Cert: drive.
+        SSL_CERT_FILE: join(home, 'roots.pem'),
         POWERSHELL_TELEMETRY_OPTOUT: '1',
         POWERSHELL_DIAGNOSTICS_OPTOUT: '1',
         DOTNET_EnableDiagnostics: '0',

@@ -10,6 +10,7 @@ import type { StandIns } from './types.js';
 interface Member {
   path: string;
   type: string;
+  linkpath?: string;
   chunks: Buffer[];
 }
 
@@ -29,10 +30,14 @@ function parseArguments(args: string[]): Pick<Job, 'options' | 'names'> {
   const names = [...args];
   for (let first = true; names[0] !== undefined && (first || /^-./.test(names[0])); first = false) {
     const word = names.shift() ?? '';
+    if (word === '--strip-components') {
+      options.set(word, names.shift() ?? '');
+      continue;
+    }
     const letters = [...word.replace(/^-/, '')];
     for (let letter = letters.shift(); letter; letter = letters.shift()) {
       if (!'ctxzvfC'.includes(letter))
-        throw fatal(`The lab's tar has only -c -t -x -z -v -f and -C, and not ${word}`);
+        throw fatal(`The lab's tar has only -c -t -x -z -v -f -C and --strip-components, and not ${word}`);
       const attached = 'fC'.includes(letter) && word.startsWith('-') ? letters.splice(0).join('') : '';
       const value = 'fC'.includes(letter) ? attached || names.shift() : '';
       if (value === undefined) throw fatal(`Option -${letter} requires an argument`);
@@ -53,7 +58,7 @@ async function readMembers({ process, options }: Job): Promise<Member[]> {
     const parser = new Parser({ strict: true, brotli: false, zstd: false });
     parser.on('entry', (entry) => {
       const chunks: Buffer[] = [];
-      members.push({ path: entry.path, type: entry.type, chunks });
+      members.push({ path: entry.path, type: entry.type, linkpath: entry.linkpath, chunks });
       entry.on('data', (chunk: Buffer) => chunks.push(chunk));
     });
     parser.on('error', () =>
@@ -68,7 +73,12 @@ async function readMembers({ process, options }: Job): Promise<Member[]> {
 }
 
 function extract({ process, options }: Job, { path, type, chunks }: Member): void {
-  const parts = path.replace(/^([a-z]:)?[\\/]*/i, '').split(/[\\/]/);
+  const kept = path
+    .split(/[\\/]/)
+    .slice(Number(options.get('--strip-components') ?? 0))
+    .join('/');
+  if (kept === '') return;
+  const parts = kept.replace(/^([a-z]:)?\/*/i, '').split('/');
   if (parts.includes('..')) throw fatal("Path contains '..'");
   if (type !== 'File' && type !== 'Directory') throw fatal(`The lab's tar makes no ${type}`);
   const target = win32.join(options.get('C') ?? '.', ...parts.map((part) => part.replace(/[:*?"<>|]/g, '_')));
@@ -84,6 +94,14 @@ function extract({ process, options }: Job, { path, type, chunks }: Member): voi
   if (type === 'File') writeWhole(process, target, Buffer.concat(chunks));
 }
 
+/** The shape of `list_item_verbose`, with a fixed mode, owner and date. */
+function describe({ path, type, linkpath, chunks }: Member): string {
+  const letter = { Directory: 'd', SymbolicLink: 'l', Link: 'h' }[type] ?? '-';
+  const size = chunks.reduce((sum, { length }) => sum + length, 0);
+  const link = linkpath ? ` ${type === 'Link' ? 'link to' : '->'} ${linkpath}` : '';
+  return `${letter}rwxr-xr-x  0 0      0 ${String(size).padStart(11)} Jan 01  1970 ${path}${link}`;
+}
+
 async function read(job: Job): Promise<void> {
   const { process, options, names, attempt } = job;
   const members = await readMembers(job);
@@ -92,7 +110,7 @@ async function read(job: Job): Promise<void> {
   for (const member of members.filter(
     (each) => names.length === 0 || names.some((name) => isNamed(each, name)),
   )) {
-    if (options.has('t')) process.print(member.path);
+    if (options.has('t')) process.print(options.has('v') ? describe(member) : member.path);
     else attempt(member.path, () => extract(job, member));
     if (options.has('x') && options.has('v')) process.stderr(toOem(`x ${member.path}\r\n`));
   }

@@ -1,11 +1,5 @@
-import { X509Certificate } from 'node:crypto';
-import { createAuthority, issueCertificate } from '../../lab/cluster/pki.js';
 import type { Section } from '../check.js';
 import { assume, type Assumption } from '../probe.js';
-
-const [authority, namesake] = [createAuthority('mirror-ca'), createAuthority('mirror-ca')];
-const mirror = issueCertificate(authority, { commonName: 'mirror', usage: 'server' });
-const derOf = ({ cert }: { cert: string }): string => new X509Certificate(cert).raw.toString('base64');
 
 const assumptions: Assumption[] = [
   {
@@ -22,15 +16,8 @@ const assumptions: Assumption[] = [
     expected: '{"a":{}}',
   },
   {
-    name: "a mirror's certificate is trusted by a CA that is not in the store, and not by its namesake",
-    genuineOnly: true,
-    script: `$leaf = [Security.Cryptography.X509Certificates.X509Certificate2]::new([Convert]::FromBase64String('${derOf(mirror)}'))
-      foreach ($ca in '${derOf(authority)}', '${derOf(namesake)}') { Test-SignedByOneOf $leaf @{ ChainElements = @() } @($ca) }`,
-    expected: 'True False',
-  },
-  {
     name: "SslStream accepts preflight's choice of protocol",
-    script: `try { Open-TlsStream ([IO.MemoryStream]::new()) 'localhost' { $true } } catch { $_.Exception.InnerException.GetType().Name }`,
+    script: `try { Open-TlsStream ([IO.MemoryStream]::new()) 'localhost' } catch { $_.Exception.InnerException.GetType().Name }`,
     expected: /^(IO|Authentication)Exception$/,
   },
   {

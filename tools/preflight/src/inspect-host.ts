@@ -1,7 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import { coreError, parseCertificates, parseHttpUrl, type Cancellable, type Host } from '@winnode/core';
-import socketsScript from '../../../powershell/core/sockets.ps1';
 import script from '../../../powershell/preflight/preflight.ps1';
 
 export interface HostInspectionOptions extends Cancellable {
@@ -116,7 +115,7 @@ export async function inspectForPreflight(
   const proxyText = options.proxy?.toString().replace(/^(?!\w+:\/\/)(?=.)/, 'http://');
   const proxy = proxyText ? parseHttpUrl(proxyText, "The node's proxy") : undefined;
   const reply = await host.call<Reply>({
-    scripts: [socketsScript, script],
+    scripts: [script],
     function: 'Get-PreflightState',
     args: {
       Ports: ports,

@@ -1,9 +1,9 @@
 // Files that the host downloads itself, in the same call that receives the others.
+import { unescape } from 'node:querystring';
 import {
   basicAuthorizationOf,
   displayUrl,
   isMapping,
-  parseCertificates,
   parseHttpUrl,
   printable,
   selectProxy,
@@ -13,7 +13,6 @@ import {
   type HostCall,
   type ProxySettings,
 } from '@winnode/core';
-import socketsScript from '../../../powershell/core/sockets.ps1';
 import downloadScript from '../../../powershell/transfer/files-download.ps1';
 import httpScript from '../../../powershell/transfer/http.ps1';
 import type { SourceFile } from './describe.js';
@@ -50,12 +49,13 @@ export interface DownloadOrder extends Pick<HostCall, 'scripts'> {
 const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 const withoutLogin = ({ origin, pathname, search }: URL): string => origin + pathname + search;
 
-/** The host applies the no-proxy list itself, as only it sees where a redirect leads. */
-function proxyTerms(url: string, { httpProxy, httpsProxy }: ProxySettings): object | null {
-  const chosen = selectProxy(url, { httpProxy, httpsProxy });
-  if (!chosen) return null;
-  const proxy = parseHttpUrl(chosen, "The host's proxy");
-  return { url: proxy.origin, login: basicAuthorizationOf(proxy) ?? '' };
+/** It holds for the download's redirects too. */
+function proxyFor(url: URL, settings: ProxySettings): object | null {
+  const proxy = selectProxy(url, settings);
+  if (!proxy) return null;
+  const { protocol, host, username, password } = proxy;
+  // Unlike decodeURIComponent, unescape lets a bare % in a password stand for itself.
+  return { url: `${protocol}//${host}`, user: unescape(username), password: unescape(password) };
 }
 
 /** Undefined if none of the files has an address. */
@@ -65,13 +65,7 @@ export function orderDownloads(
   { hostDownloads, onProgress, step = 'transfer' }: TransferOptions,
 ): DownloadOrder | undefined {
   if (!hostDownloads) return undefined;
-  const {
-    downloads,
-    proxy = {},
-    trustedCas = [],
-    stallTimeoutMs = defaultStallTimeoutMs,
-    onFallback,
-  } = hostDownloads;
+  const { downloads, proxy = {}, stallTimeoutMs = defaultStallTimeoutMs, onFallback } = hostDownloads;
   const indexes = new Map(files.map(({ path }, index) => [windowsPathKey(path), index]));
   const wanted = downloads.flatMap(({ url, isArchive, files: listed }) => {
     const members = listed.flatMap(({ path, name }) => {
@@ -88,7 +82,7 @@ export function orderDownloads(
       const done = sum(sizes.slice(0, download)) + Math.min(bytes, sizes[download]!);
       onProgress?.({ type: 'bytes', host: host.name, step, done, total: sum(sizes) });
     },
-    scripts: [socketsScript, httpScript, downloadScript],
+    scripts: [httpScript, downloadScript],
     files: new Set(wanted.flatMap(({ members }) => members.map(({ file }) => file))),
     terms: {
       downloads: wanted.map(({ url, isArchive, members }, index) => {
@@ -99,21 +93,13 @@ export function orderDownloads(
           origin: url.origin,
           url: withoutLogin(url),
           login: basicAuthorizationOf(url) ?? '',
+          proxy: proxyFor(url, proxy),
           archive: isArchive ? temporaryPath({ path, sha256: sha256(url.pathname) }) : '',
           // Nothing pins an archive's size, and it may hold programs that are not wanted.
           maxBytes: isArchive ? size + archiveAllowanceBytes : size,
           members: members.map((member) => ({ index: member.index, name: member.name })),
         };
       }),
-      httpProxy: proxyTerms('http://host', proxy),
-      httpsProxy: proxyTerms('https://host', proxy),
-      noProxy: (proxy.noProxy ?? '')
-        .toLowerCase()
-        .split(/[\s,;]+/)
-        .filter(Boolean),
-      trustedCas: trustedCas
-        .flatMap((pem) => parseCertificates(pem, 'A trusted CA'))
-        .map(({ raw }) => raw.toString('base64')),
       stallTimeoutMs,
     },
     warn(failures) {

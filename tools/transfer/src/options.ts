@@ -18,9 +18,8 @@ export interface HostDownload {
 
 export interface HostDownloads {
   downloads: readonly HostDownload[];
+  /** Each download's first address picks its proxy, which must be an http:// one. */
   proxy?: ProxySettings;
-  /** PEM certificates that the host trusts for these downloads, beside those in its store. */
-  trustedCas?: readonly string[];
   /** How long a server may be silent. The default is 15 seconds. */
   stallTimeoutMs?: number;
   /** Gets a warning for each address whose files have to be sent after all. */

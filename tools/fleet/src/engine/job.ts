@@ -5,7 +5,7 @@ import { isLive, type Found } from '../survey/found.js';
 import { flatten, type Course, type Details, type Step, type Work } from './step.js';
 
 type Hook = 'stage' | 'finish' | 'undo' | 'undoInCluster';
-type Planned<Want> = Omit<Work<unknown, Want>, 'all' | 'course'>;
+type Planned<Want> = Omit<Work<unknown, Want>, 'all' | 'course' | 'stateOf'>;
 
 /** A list of steps, planned for one host. */
 export class Job<Want extends Found = Found> {
@@ -79,7 +79,9 @@ export class Job<Want extends Found = Found> {
 
   private workOf(step: Step<unknown, Want>, course: Course): Work<unknown, Want> | undefined {
     const planned = this.planned.get(step);
-    return planned && { ...planned, all: this.changes, course };
+    const stateOf = <Other>(other: Step<Other, Want>): Other | undefined =>
+      this.planned.get(other)?.state as Other | undefined;
+    return planned && { ...planned, all: this.changes, course, stateOf };
   }
 
   private ioFor({ session, run, options }: Io, { id }: Step<unknown, Want>): Io {

@@ -33,6 +33,8 @@ export interface Course {
   node?: NodeSummary;
   /** The task that rotates logs was registered along with the services. */
   hasLogTask?: boolean;
+  /** The missing CAs have been imported. */
+  hasCas?: boolean;
   script?: { output: string; scriptErrors: number };
 }
 
@@ -44,6 +46,8 @@ export interface Work<State, Want = WantedNode> {
   earlier: readonly Change[];
   all: Change[];
   course: Course;
+  /** What another step found. Undefined if that one is skipped. */
+  stateOf: <Other>(step: Step<Other, Want>) => Other | undefined;
 }
 
 export interface RunContext {

@@ -17,7 +17,6 @@ export function hostDownloadsOf({ run }: Io, { downloads, spec }: WantedNode): H
     downloads && {
       downloads,
       proxy: spec.proxy,
-      trustedCas: spec.trustedCas,
       onFallback: (warning) => run.warn(warning),
     }
   );

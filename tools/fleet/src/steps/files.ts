@@ -21,6 +21,7 @@ import { earlierHashes } from './earlier-release.js';
 import { diffFiles } from './file-diffs.js';
 import { readersOf, releaseFiles, runnersOf, writtenPaths } from './readers.js';
 import { differsOnlyInTaints } from './registration.js';
+import { importCas } from './trust.js';
 
 const nothing: TransferPlan = { files: [], folders: [], leftovers: [] };
 const fileWords = {
@@ -119,9 +120,11 @@ export const files: Step<FilesState> = {
     return { files: plan, diffs: diffFiles(want.spec.files, state, plan) };
   },
 
-  async stage(io, { want, state, course }) {
+  async stage(io, work) {
+    const { want, state, course } = work;
     const plan = transferOf(want, state);
     if (!course.revertible || !hasTransferWork(plan)) return;
+    if (want.downloads?.length) await importCas(io, work);
     const options = {
       ...io.options,
       cache: io.session.cache,
@@ -131,9 +134,11 @@ export const files: Step<FilesState> = {
     await io.step(options.step, () => stageFiles(io.host, want.spec, plan, options));
   },
 
-  async apply(io, { want, state, changes, course }) {
+  async apply(io, work) {
+    const { want, state, changes, course } = work;
     const plan = transferOf(want, state);
     if (!hasTransferWork(plan)) return;
+    if (want.downloads?.length) await importCas(io, work);
     await releaseFiles(io, want, writtenPaths(changes));
     const options = {
       ...io.options,

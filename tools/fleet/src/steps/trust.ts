@@ -3,7 +3,7 @@ import { X509Certificate } from 'node:crypto';
 import { resumeAfterDrop } from '@winnode/core';
 import script from '../../../../powershell/fleet/trust.ps1';
 import { removal } from '../engine/removal.js';
-import { toDo, type Step, type StepChange } from '../engine/step.js';
+import { toDo, type Step, type StepChange, type Work } from '../engine/step.js';
 import type { Io } from '../session/io.js';
 import { readHashRecord } from './hash-record.js';
 import { layout } from '../survey/layout.js';
@@ -66,6 +66,15 @@ function removalOf(thumbprint: string): StepChange {
   return toDo('remove', thumbprint, `Remove the CA ${thumbprint}, which winnode imported.`);
 }
 
+/** A host that downloads needs this before the step's own turn. */
+export async function importCas(io: Io, { want, course, stateOf }: Work<unknown>): Promise<void> {
+  const state = stateOf(trust);
+  if (!state || course.hasCas) return;
+  const { missing, recorded } = compare(want.spec.trustedCas, state);
+  if (missing.length > 0) await io.step('trust CAs', () => update(io, recorded, missing, []));
+  course.hasCas = true;
+}
+
 export const trust: Step<TrustState> = {
   id: 'trust',
   optional: true,
@@ -82,10 +91,7 @@ export const trust: Step<TrustState> = {
     return [...missing.map(importOf), ...unwanted.map(removalOf)];
   },
 
-  async apply(io, { want, state }) {
-    const { missing, recorded } = compare(want.spec.trustedCas, state);
-    if (missing.length > 0) await io.step('trust CAs', () => update(io, recorded, missing, []));
-  },
+  apply: importCas,
 
   // A removed certificate could not be brought back, as only its thumbprint is known.
   finish(io, { want, state }) {
