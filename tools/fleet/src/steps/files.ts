@@ -14,14 +14,15 @@ import {
   type PlannedFolder,
   type TransferPlan,
 } from '@winnode/transfer';
-import { toDo, type Step, type StepChange } from '../engine/step.js';
+import { has, toDo, type Step, type StepChange, type Work } from '../engine/step.js';
+import type { Io } from '../session/io.js';
 import type { WantedNode } from '../survey/want.js';
 import { describeDownload, hostDownloadsOf } from './downloads.js';
 import { earlierHashes } from './earlier-release.js';
 import { diffFiles } from './file-diffs.js';
 import { readersOf, releaseFiles, runnersOf, writtenPaths } from './readers.js';
 import { differsOnlyInTaints } from './registration.js';
-import { importCas } from './trust.js';
+import { importCas, trust } from './trust.js';
 
 const nothing: TransferPlan = { files: [], folders: [], leftovers: [] };
 const fileWords = {
@@ -91,6 +92,17 @@ function unfinishedChange(want: WantedNode, state: FilesState): StepChange[] {
   ];
 }
 
+async function trustBeforeDownload(io: Io, work: Work<FilesState>, { folders }: TransferPlan): Promise<void> {
+  const { want, all, course } = work;
+  const state = work.stateOf(trust);
+  if (!state || !want.downloads?.length || course.hasCas || !has(all, 'trust', 'import')) return;
+  // The record of imported CAs needs a protected folder. One that others could write is secured only with its files.
+  if (folders.some(({ problems }) => problems.some((problem) => problem !== 'missing'))) return;
+  await applyTransfer(io.host, { folders: want.spec.folders }, { ...nothing, folders }, io.options);
+  await importCas(io, { ...work, state });
+  course.hasCas = true;
+}
+
 export const files: Step<FilesState> = {
   id: 'files',
 
@@ -124,7 +136,7 @@ export const files: Step<FilesState> = {
     const { want, state, course } = work;
     const plan = transferOf(want, state);
     if (!course.revertible || !hasTransferWork(plan)) return;
-    if (want.downloads?.length) await importCas(io, work);
+    await trustBeforeDownload(io, work, plan);
     const options = {
       ...io.options,
       cache: io.session.cache,
@@ -138,7 +150,7 @@ export const files: Step<FilesState> = {
     const { want, state, changes, course } = work;
     const plan = transferOf(want, state);
     if (!hasTransferWork(plan)) return;
-    if (want.downloads?.length) await importCas(io, work);
+    await trustBeforeDownload(io, work, plan);
     await releaseFiles(io, want, writtenPaths(changes));
     const options = {
       ...io.options,

@@ -67,12 +67,10 @@ function removalOf(thumbprint: string): StepChange {
 }
 
 /** A host that downloads needs this before the step's own turn. */
-export async function importCas(io: Io, { want, course, stateOf }: Work<unknown>): Promise<void> {
-  const state = stateOf(trust);
-  if (!state || course.hasCas) return;
+export async function importCas(io: Io, { want, state, course }: Work<TrustState>): Promise<void> {
+  if (course.hasCas) return;
   const { missing, recorded } = compare(want.spec.trustedCas, state);
   if (missing.length > 0) await io.step('trust CAs', () => update(io, recorded, missing, []));
-  course.hasCas = true;
 }
 
 export const trust: Step<TrustState> = {
