@@ -34,26 +34,33 @@ describe('on a fast link', () => {
     expect(litter(lab.vm)).toEqual([]);
   });
 
-  test('a host that unpacks slowly is sent plain chunks', async () => {
-    const slowGzip = `$QuickUnpacking = \${function:Complete-Unpacking}
-      function Complete-Unpacking($Unpacking) {
-        if ($Unpacking.compressed) { Start-Sleep -Milliseconds 300 }
-        & $QuickUnpacking $Unpacking
-      }`;
-    // PowerShell is running before the upload begins, so its report cannot come too late.
-    await transfer(lab.host, { files: [inMemory('C:\\fast\\first', 'x')] });
+  test('the host reports its pace, and one that unpacks slowly is sent plain chunks', async () => {
+    const reports = [];
     const call = lab.host.call.bind(lab.host);
-    jest
-      .spyOn(lab.host, 'call')
-      .mockImplementation((given: HostCall) => call({ ...given, scripts: [...given.scripts, slowGzip] }));
-    const content = repetitive(48 * mebibyte, 4);
+    jest.spyOn(lab.host, 'call').mockImplementation((given: HostCall) => {
+      // Given at once and far slower than any link, so that the choice does not depend on this machine's speed.
+      given.onUpdate?.({ bytes: 1, compressedBytes: 1, unpackMs: 3_600_000, storeMs: 0 });
+      const slowGzip = `$QuickUnpacking = \${function:Complete-Unpacking}
+        function Complete-Unpacking($Unpacking) {
+          if ($Unpacking.compressed) { Start-Sleep -Milliseconds 110 }
+          & $QuickUnpacking $Unpacking
+        }`;
+      return call({
+        ...given,
+        scripts: [...given.scripts, slowGzip],
+        onUpdate: (report) => reports.push(report),
+      });
+    });
+    const content = repetitive(64 * mebibyte, 4);
     const files = [onDisk(lab, 'C:\\fast\\a.exe', content)];
     const { bytes, result } = await cost(lab.vm, () => transfer(lab.host, { files }, lab.options));
     expect(hashAt(lab.vm, 'C:\\fast\\a.exe')).toBe(sha256(content));
-    // All compressed would be a quarter, and half goes before the host has been measured.
-    expect(bytes).toBeGreaterThan(content.length * 0.45);
-    expect(bytes).toBeLessThan(content.length * 0.8);
+    // All compressed would be a quarter, and the first 16 MiB always are, to measure the link.
+    expect(bytes).toBeGreaterThan(content.length * 0.4);
+    expect(bytes).toBeLessThan(content.length * 0.85);
     expect(result.sentBytes).toBe(bytes);
+    expect(reports[0].compressedBytes).toBe(reports[0].bytes);
+    expect(reports[0].unpackMs).toBeGreaterThan(100);
   });
 
   test('large files that are not there take one exec, with the plan that an inspection gives', async () => {

@@ -22,7 +22,7 @@ async function firstIsBack(): Promise<void> {
 }
 
 /** The first watch lasts until its node is uncordoned, and then ends as `end` does. */
-async function upgradeWith(end: () => unknown, signal?: AbortSignal) {
+async function upgradeWith(end: () => unknown, signal?: AbortSignal, { heedsSignal = true } = {}) {
   const options = cluster.options();
   let watches = 0;
   let cordonedAtRollback: boolean | undefined;
@@ -37,7 +37,7 @@ async function upgradeWith(end: () => unknown, signal?: AbortSignal) {
         const result = await call(request);
         if (request.function !== 'Set-ServiceSet' || watches++ > 0) return result;
         request.onUpdate({ running: true });
-        await raceAbort(firstIsBack().then(end), request.signal);
+        await raceAbort(firstIsBack().then(end), heedsSignal ? request.signal : undefined);
         return result;
       };
       return host;
@@ -66,6 +66,19 @@ test('a kubelet that dies after the uncordon is cordoned again and rolled back',
     ['ROLLOUT_STOPPED', 'untouched'],
   ]);
   expect([cordonedAtRollback, isCordoned(), versions()]).toEqual([true, false, ['v1.34.1', 'v1.34.1']]);
+});
+
+test('an interrupt does not hide that the kubelet died', async () => {
+  const stop = new AbortController();
+  const { endings } = await upgradeWith(
+    () => {
+      stop.abort();
+      throw coreError('SCRIPT_FAILED', 'The kubelet did not stay running.');
+    },
+    stop.signal,
+    { heedsSignal: false },
+  );
+  expect([endings[0][1], isCordoned()]).toEqual(['left-out', true]);
 });
 
 test('an interrupt leaves the node in service, and the next run finishes', async () => {

@@ -9,6 +9,7 @@ export * from './parts/input.js';
 export * from './redact.js';
 export * from './retry.js';
 export {
+  holdsUrlLogin,
   holdsUrlPassword,
   isCredentialFile,
   isSecretField,

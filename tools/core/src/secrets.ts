@@ -60,6 +60,11 @@ export function holdsUrlPassword(text: string): boolean {
   return text.search(urlPassword) >= 0;
 }
 
+/** A web server's login may also be a token alone, in the place of a user name. */
+export function holdsUrlLogin(text: string): boolean {
+  return holdsUrlPassword(text) || /https?:\/\/[^\s/?#"]{1,1024}@/i.test(text);
+}
+
 /** Proxy variables are often written without a scheme. */
 function passwordsInUrl(text: string): string[] {
   const [, user, password] = /(?:^|:\/\/)([^\s/:@]{0,256}):(?!\/\/)(\S{1,1024})@[^\s@]/.exec(text) ?? [];

@@ -277,6 +277,7 @@ function createFleet(given: OpenFleetOptions): Fleet {
     async close() {
       closed = true;
       await Promise.allSettled(calls);
+      cache.stopHashing();
       const opened = await shared?.catch(() => undefined);
       if (!given.cluster) await opened?.cluster.close();
     },

@@ -1,5 +1,5 @@
 // The hosts that the config, the windows-instances ConfigMap and the Machine API name.
-import { holdsUrlPassword, isMapping, messageOf, sha256 } from '@winnode/core';
+import { holdsUrlLogin, isMapping, messageOf, sha256 } from '@winnode/core';
 import { hostsFromInstances } from '@winnode/fleet';
 import { addressOf, type WindowsHost } from './resource.js';
 
@@ -36,9 +36,7 @@ function nameFor(target: string): string {
 /** More people may read a WindowsHost than the config. The operator takes a listed host's settings from the config itself. */
 function withoutSecrets(entry: Readonly<Record<string, unknown>>): object {
   const isSecret = ([key, value]: [string, unknown]): boolean =>
-    ['pullSecret', 'cloudKubeconfig'].includes(key)
-      ? isMapping(value)
-      : holdsUrlPassword(JSON.stringify(value));
+    ['pullSecret', 'cloudKubeconfig'].includes(key) ? isMapping(value) : holdsUrlLogin(JSON.stringify(value));
   return Object.fromEntries(Object.entries(entry).filter((field) => !isSecret(field)));
 }
 

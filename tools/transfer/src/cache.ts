@@ -61,10 +61,7 @@ export class TransferCache {
     return hash;
   }
 
-  /**
-   * For the end of a command, whose process would otherwise stay until the hashes that nobody awaits are done.
-   * @internal
-   */
+  /** Ends the cache's use. A process would otherwise stay until the hashes that nobody awaits are done. */
   stopHashing(): void {
     this.unwanted.abort();
   }

@@ -41,6 +41,9 @@ test("a suggested command leaves out a mirror's login", () => {
   expect(
     nextCommand(['a', '--mirror', 'https://token@mirror.example.com'], bootstrap, bootstrap, ['b']),
   ).toBe("winnode bootstrap b --mirror 'https://[redacted]@mirror.example.com'");
+  expect(nextCommand(['a', '--jump', 'ssh://admin@bastion'], bootstrap, bootstrap, ['b'])).toContain(
+    'ssh://admin@bastion',
+  );
 });
 
 const endingWith = (code, effect) => ({

@@ -28,6 +28,6 @@ export function nextCommand(
     if (key in wantedFlags && key !== 'group' && (typed === wanted || key !== 'timeout')) kept.push(...words);
   }
   // A mirror's login may be a token alone, which nothing else would take for a secret.
-  const shown = kept.map((word) => word.replace(/:\/\/.*@/s, `://${secretMask}@`));
+  const shown = kept.map((word) => word.replace(/(https?:\/\/).*@/is, `$1${secretMask}@`));
   return ['winnode', wanted.name, ...targets, ...shown].map(quoteWord).join(' ');
 }

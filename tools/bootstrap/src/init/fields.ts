@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
-import { coreError, definedFields, holdsUrlPassword, withoutUndefined, type Logger } from '@winnode/core';
+import { coreError, definedFields, holdsUrlLogin, withoutUndefined, type Logger } from '@winnode/core';
 import type { ConfigDraft, HostEntry } from '@winnode/fleet';
 import { ignitionSourceFrom } from '@winnode/ignition';
 import { labelsFrom } from '../cli/options.js';
@@ -94,8 +94,8 @@ function refuseWhatCannotBeWritten(args: InitArguments, hosts: readonly HostEntr
       hint: 'Add hostKey to each host in the file afterwards.',
     });
   for (const flag of ['server', 'nodeApiServer', 'mirror', 'ignition'] as const) {
-    if (!holdsUrlPassword(args[flag] ?? '')) continue;
-    throw coreError('USAGE', `The URL for ${flag} holds a password, and init writes no secret.`, {
+    if (!holdsUrlLogin(args[flag] ?? '')) continue;
+    throw coreError('USAGE', `The URL for ${flag} holds a login, and init writes no secret.`, {
       hint: 'Leave it out here, and give it to each command as a flag or a WINNODE_ variable.',
     });
   }
@@ -125,6 +125,7 @@ export function draftFrom(
       args.ignition && 'url' in ignitionSourceFrom(args.ignition) ? args.ignition : spell(args.ignition),
     ignitionCa: spell(args.ca),
     payload: spell(args.payload),
+    downloadOnHost: args.downloadOnHost || undefined,
     ssh: unlessEmpty(sshFields(args, spell)),
     labels: unlessEmpty(labelsFrom(args.label)),
     taints: unlessEmpty(args.taint),

@@ -74,12 +74,18 @@ test.each([
   [join(homedir(), '.ssh/a'), '~/.ssh/a'],
 ])('the path %s is written as %s', (path, written) => expect(pathsFrom('/fleet')(path)).toBe(written));
 
+test('--download-on-host is kept', async () => {
+  const { content } = write({ downloadOnHost: true }, [{ target: 'a' }]);
+  expect(await read(content)).toMatchObject({ downloadOnHost: true });
+});
+
 test.each([
   [{ tokenFile: '-' }, /is a pipe/],
   [{ kubeconfig: '/dev/fd/63' }, /is a pipe/],
   [
     { mirror: 'https://me:sesame@mirror.test' },
-    /^The URL for mirror holds a password, and init writes no secret.$/,
+    /^The URL for mirror holds a login, and init writes no secret.$/,
   ],
+  [{ mirror: 'https://sesame@mirror.test' }, /holds a login/],
   [{ hostKey: 'SHA256:x' }, /exactly one host/],
 ])('%j is refused', (flags, message) => expect(() => write(flags, [])).toThrow(message));

@@ -36,7 +36,7 @@ function clusterNotes(cluster: ClusterDescription | undefined): string[] {
 }
 
 function payloadSection(cluster: ClusterDescription | undefined): Section {
-  const keys = ['payload', 'kubernetesVersion', 'mirror'];
+  const keys = ['payload', 'kubernetesVersion', 'mirror', 'downloadOnHost'];
   if (cluster?.profile === 'openshift') {
     const notes = [
       "OpenShift needs a payload, which is the /payload folder of your release's",

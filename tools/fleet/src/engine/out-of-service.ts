@@ -1,4 +1,4 @@
-import { errorFactory, messageOf, withDeadline } from '@winnode/core';
+import { errorFactory, isWinnodeError, messageOf, withDeadline } from '@winnode/core';
 import {
   cordonNode,
   drainNode,
@@ -16,6 +16,7 @@ import { recordEvent } from './events.js';
 const wasNotReady = ' of a node that was not Ready';
 // A rollback must not wait long for the API server, or for a dead kubelet to stop pods.
 const takeOutAgainMs = 10_000;
+const earlyUncordonMs = 3000;
 
 /** The cordon remembers how healthy the node was, since an interrupted change leaves it NotReady. */
 export function cordonReason(purpose: string, ready: boolean): string {
@@ -84,14 +85,17 @@ export async function putBackDuringWatch(
   slot: Slot,
 ): Promise<void> {
   const { session, run, cluster } = io;
-  slot.cordoned = false;
-  // The change ends with another try, which reports a failure.
-  await putBack(io, nodeName).catch(() => undefined);
+  const deadline = { timeoutMs: earlyUncordonMs, what: 'The uncordon', signal: io.options.signal };
+  // The change ends with another try, which waits out an outage and reports a failure.
+  await withDeadline(deadline, async (signal) => {
+    await putBack(ioOf(session, run, { signal }), nodeName);
+    slot.cordoned = false;
+  }).catch(() => undefined);
   try {
     await watch;
   } catch (error) {
     // The node works and stays in service. The next run finds the previous files, and finishes the change.
-    if (run.interrupted) return;
+    if (run.interrupted && isWinnodeError(error, 'CANCELLED')) return;
     await withDeadline({ timeoutMs: takeOutAgainMs, what: 'The drain' }, async (signal) => {
       await cordonNode(cluster, nodeName, { reason, signal });
       slot.cordoned = true;

@@ -57,7 +57,11 @@ test('one that is being deleted needs only its login, though its group and its f
 
 test("a listed host's secrets stay out of its WindowsHost", () => {
   const open = { target: 'vm', cloudKubeconfig: 'cloud.conf', kubelet: { maxPods: 9 } };
-  const secrets = { pullSecret: { content: '{}' }, proxy: { httpProxy: 'http://me:sesame@proxy.test' } };
+  const secrets = {
+    pullSecret: { content: '{}' },
+    proxy: { httpProxy: 'http://me:sesame@proxy.test' },
+    mirror: 'https://sesame@mirror.test',
+  };
   expect(fromConfig([{ ...open, ...secrets }]).hosts.get('vm')).toEqual(open);
 });
 
