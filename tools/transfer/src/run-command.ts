@@ -32,6 +32,7 @@ async function prepareUpload(
   sources: readonly string[],
   args: TransferArguments,
   cache: TransferCache,
+  dialling: Promise<unknown>,
 ): Promise<(host: Host, context: CommandContext) => Promise<CommandResult>> {
   const found = await filesFromSources(sources, args.to);
   const destination: FolderSpec = { path: args.to, access: args.private ? 'private' : 'inherited' };
@@ -42,8 +43,8 @@ async function prepareUpload(
   );
   const folders = [...implied, ...listed];
   layOut(files, folders);
-  // The sources are hashed during the login. The transfer meets any failure again, and reports it.
-  describeFiles(files, { cache }).catch(() => undefined);
+  // Hashing fills the login's round trips, but would delay its start. The transfer meets any failure again.
+  void dialling.then(() => describeFiles(files, { cache })).catch(() => undefined);
   return async (host, context) => {
     const result = await transfer(host, { files, folders }, { ...context, cache });
     const { changed, plan, sentBytes } = result;
@@ -64,9 +65,16 @@ export function runTransfer(args: TransferArguments, context: CommandContext): P
     throw coreError('USAGE', '--folders is for uploads only.', { hint: 'Leave it out.' });
   }
   const cache = createTransferCache({ folder: args.cacheDir });
-  return withNamedHosts(names, args, context, async (chosen) =>
+  let { onProgress } = context;
+  const dialling = new Promise((resolve) => {
+    onProgress = (event): void => {
+      context.onProgress?.(event);
+      resolve(event);
+    };
+  });
+  return withNamedHosts(names, args, { ...context, onProgress }, async (chosen) =>
     args.download
       ? prepareDownload({ sources, to: args.to, private: args.private }, chosen)
-      : prepareUpload(sources, args, cache),
+      : prepareUpload(sources, args, cache, dialling),
   ).finally(() => cache.stopHashing());
 }

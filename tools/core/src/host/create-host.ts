@@ -20,6 +20,7 @@ export function createHost(transport: Transport, { logger }: { logger?: Logger }
     if (!held) {
       const lease = new Lease(transport);
       held = { lease, acquired: lease.acquire(options), users: 0 };
+      folder.listAhead();
     }
     const hold = held;
     hold.users++;

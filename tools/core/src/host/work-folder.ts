@@ -65,6 +65,11 @@ export class WorkFolder {
     );
   }
 
+  /** For a run that is about to make calls, while it waits for something else. */
+  listAhead(): void {
+    this.list().catch(() => this.forget());
+  }
+
   /** After a failure, what was known of the folder may be wrong. */
   forget(): void {
     this.sizes = undefined;
