@@ -48,7 +48,7 @@ export const tenHostsScenario: Scenario = {
         await setTimeout(1000);
         return { seconds, megabytes: Math.max(...hosts.map(linkMegabytes)) };
       };
-      // The single hosts go last, and join with the machine to themselves.
+      // The single hosts go last, and start while the last groups are still joining.
       const downloadsStart = runs * apart.sending;
       const singlesStart = downloadsStart + runs * apart.downloading;
       const samples = Array.from({ length: runs }, async (_, run) => {
