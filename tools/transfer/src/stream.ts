@@ -12,7 +12,7 @@ import {
 import type { Chunk } from './chunks.js';
 import type { DownloadFailure } from './host-download.js';
 import { Pace, type HostReport } from './pace.js';
-import { makeUploadFolder, removeIfPossible, uploadPath } from './upload-folder.js';
+import { beginUpload, removeIfPossible, uploadPath } from './upload-folder.js';
 import { uploadChunks, type Upload } from './upload.js';
 
 /** How long a host call waits for one chunk. It bounds how long a dead run's call can hold the lock. */
@@ -94,10 +94,7 @@ async function explain(
 export async function streamChunks(host: Host, stream: Stream): Promise<ReceiveReply> {
   const session = randomBytes(6).toString('hex');
   const running = uploadPath(`${session}.run`);
-  await makeUploadFolder(host, stream);
-  const startedAt = performance.now();
-  await host.files.write(running, new Uint8Array(), { signal: stream.signal });
-  const pace = new Pace(performance.now() - startedAt);
+  const pace = new Pace(await beginUpload(host, running, stream));
   const onUpdate = (report: unknown): void => pace.noteHost(report as HostReport);
 
   let sending: Promise<void> | undefined;

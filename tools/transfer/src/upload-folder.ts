@@ -56,10 +56,23 @@ async function succeeds(work: Promise<void>): Promise<boolean> {
   }
 }
 
-export async function makeUploadFolder(host: Host, { signal }: Cancellable): Promise<void> {
-  if (await succeeds(host.files.makeFolder(uploadFolder, { signal }))) return;
-  await host.files.makeFolder(workFolder, { signal });
-  await host.files.makeFolder(uploadFolder, { signal });
+/** Makes the folder and an empty file in it. Gives how long the write took, in milliseconds. */
+export async function beginUpload(host: Host, running: string, { signal }: Cancellable): Promise<number> {
+  // SFTP serves requests in order, so the write need not wait for the folder.
+  const attempt = async (): Promise<number> => {
+    const startedAt = performance.now();
+    const results = await Promise.allSettled([
+      host.files.makeFolder(uploadFolder, { signal }),
+      host.files.write(running, new Uint8Array(), { signal }),
+    ]);
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+    return performance.now() - startedAt;
+  };
+  return attempt().catch(async (error: unknown) => {
+    if (!isWinnodeError(error, 'REMOTE_FILE_FAILED')) throw error;
+    await host.files.makeFolder(workFolder, { signal });
+    return attempt();
+  });
 }
 
 export async function clearUploadFolder(host: Host, { signal }: Cancellable): Promise<void> {

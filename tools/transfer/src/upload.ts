@@ -64,12 +64,14 @@ async function sendParcel(
   host: Host,
   { chunk, compressed, bytes }: Parcel,
   { session, pace, signal }: Upload,
+  onWritten: () => void,
 ): Promise<void> {
   const partial = uploadPath(`${chunk.id}.${session}.part`);
   const whole = uploadPath(`${chunk.id}.${compressed ? 'gz' : 'raw'}`);
   const startedAt = performance.now();
   await host.files.write(partial, bytes, { signal });
   pace.noteWrite(chunk, compressed, bytes.length, startedAt);
+  onWritten();
   await retryRefused(() => host.files.rename(partial, whole, { signal }), 10_000, signal);
 }
 
@@ -85,21 +87,25 @@ async function waitForUnpacking(host: Host, { neededIds, signal }: Upload): Prom
   }
 }
 
+function track(sizes: Map<Promise<unknown>, number>, work: Promise<unknown>, size: number): void {
+  const tracked: Promise<unknown> = work.then(() => sizes.delete(tracked));
+  sizes.set(tracked, size);
+}
+
 /** Sends the chunks in order, several at once, and settles only when no write is under way. */
 export async function uploadChunks(host: Host, upload: Upload): Promise<void> {
   const { chunks, signal } = upload;
   const pack = createPacker(upload);
   // What is in flight is lost when the link is cut, so it is held to an eighth of the whole.
   const maxAtRisk = Math.max(upload.totalBytes / 8, mebibyte / 2);
-  const writes = new Map<Promise<void>, { packed: number; unpacked: number }>();
+  // A rename waits behind the data on the link. Were its chunk to keep a place meanwhile, the link would run dry.
+  const writes = new Map<Promise<unknown>, number>();
+  const unfinished = new Map<Promise<unknown>, number>();
   const failures: unknown[] = [];
-  const hasRoom = ({ chunk, bytes }: Parcel): boolean => {
-    const sizes = [...writes.values()];
-    return (
-      sizes.length < maxWrites &&
-      sizes.reduce((sum, size) => sum + size.packed, bytes.length) <= maxBytesInFlight &&
-      sizes.reduce((sum, size) => sum + size.unpacked, chunk.size) <= maxAtRisk
-    );
+  const hasRoom = ({ bytes }: Parcel): boolean => {
+    const fits = (sizes: typeof writes, limit: number): boolean =>
+      [...sizes.values()].reduce((sum, size) => sum + size, bytes.length) <= limit;
+    return unfinished.size < maxWrites && fits(writes, maxBytesInFlight) && fits(unfinished, maxAtRisk);
   };
   const startPacking = (chunk: Chunk): Promise<Parcel> => {
     const packing = pack(chunk);
@@ -115,20 +121,24 @@ export async function uploadChunks(host: Host, upload: Upload): Promise<void> {
       const parcel = await packing.shift()!;
       const next = chunks[index + packedAhead];
       if (next) packing.push(startPacking(next));
-      while (writes.size > 0 && !hasRoom(parcel)) await Promise.race(writes.keys());
+      while (unfinished.size > 0 && !hasRoom(parcel))
+        await Promise.race([...writes.keys(), ...unfinished.keys()]);
       if (failures.length > 0) break;
       if (backlog > maxBacklogBytes) backlog = await waitForUnpacking(host, upload);
       throwIfAborted(signal);
       const packedBytes = parcel.bytes.length;
       backlog += packedBytes;
-      const write: Promise<void> = sendParcel(host, parcel, upload)
-        .then(() => upload.onSent(chunk, packedBytes))
-        .catch((error: unknown) => void failures.push(error))
-        .finally(() => writes.delete(write));
-      writes.set(write, { packed: packedBytes, unpacked: chunk.size });
+      const written = new Promise<void>((onWritten) => {
+        const sent = sendParcel(host, parcel, upload, onWritten)
+          .then(() => upload.onSent(chunk, packedBytes))
+          .catch((error: unknown) => void failures.push(error))
+          .finally(onWritten);
+        track(unfinished, sent, packedBytes);
+      });
+      track(writes, written, packedBytes);
     }
   } finally {
-    await Promise.all(writes.keys());
+    await Promise.all(unfinished.keys());
   }
   if (failures.length > 0) throw failures[0];
 }

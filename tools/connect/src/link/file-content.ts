@@ -42,7 +42,21 @@ export async function writeContent(
   throwIfAborted(signal);
 }
 
-/** The file up to the size that it had when it was opened. */
+function tooLarge(path: string, maxBytes: number): Error {
+  return coreError('OUTPUT_TOO_LARGE', `${path} is larger than the limit of ${formatBytes(maxBytes)}.`);
+}
+
+/** One read with the close right behind it. SFTP gives fewer bytes of a disk file than asked only at its end. */
+async function readAtOnce(channel: SftpChannel, handle: Buffer, length: number): Promise<Buffer> {
+  const bytes = Buffer.alloc(length);
+  const [got] = await Promise.all([
+    channel.request<number>((done) => channel.raw.read(handle, bytes, 0, length, 0, done)),
+    channel.request((done) => channel.raw.close(handle, done)).catch(() => undefined),
+  ]);
+  return bytes.subarray(0, got);
+}
+
+/** The file up to the size that it had when it was opened. A small one takes two round trips. */
 export async function readContent(
   channel: SftpChannel,
   path: string,
@@ -50,11 +64,14 @@ export async function readContent(
 ): Promise<Buffer> {
   const { raw } = channel;
   const handle = await channel.request<Buffer>((done) => raw.open(path, 'r', done));
+  if (maxBytes < portableBytes) {
+    const bytes = await readAtOnce(channel, handle, maxBytes + 1);
+    if (bytes.length > maxBytes) throw tooLarge(path, maxBytes);
+    return bytes;
+  }
   try {
     const { size } = await channel.request<Stats>((done) => raw.fstat(handle, done));
-    if (size > maxBytes) {
-      throw coreError('OUTPUT_TOO_LARGE', `${path} is larger than the limit of ${formatBytes(maxBytes)}.`);
-    }
+    if (size > maxBytes) throw tooLarge(path, maxBytes);
     const bytes = Buffer.alloc(size);
     let end = size;
     let next = 0;

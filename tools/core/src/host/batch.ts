@@ -40,10 +40,16 @@ function requestFor(calls: readonly HostCall[], scripts: readonly string[], mark
 
 /** Runs some calls in one exec. It rejects unless each of them got its reply. */
 export function runBatch(transport: Transport, folder: WorkFolder, batch: Batch): Promise<void> {
+  let unanswered = batch.calls.length;
+  const onReply: Batch['onReply'] = (index, reply) => {
+    unanswered--;
+    batch.onReply(index, reply);
+  };
   return retry(
     (attempt) =>
-      attemptBatch(transport, folder, batch, attempt > 1).catch((error: unknown) => {
-        folder.forget();
+      attemptBatch(transport, folder, { ...batch, onReply }, attempt > 1).catch((error: unknown) => {
+        // A caller that has its answers often cancels before the exec has ended.
+        if (unanswered > 0 || !transport.connected) folder.forget();
         throw error;
       }),
     // Runs that got in each other's way must not try again in step.

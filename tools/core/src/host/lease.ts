@@ -95,7 +95,9 @@ export class Lease {
     let seen: { text: string; at: number } | undefined;
     let refusedWrites = 0;
     let tookOver = false;
-    await this.host.files.makeFolder(lockFolder, { signal });
+    // SFTP serves requests in order, so only a write that has failed needs to wait for this.
+    const folderMade = this.host.files.makeFolder(lockFolder, { signal });
+    folderMade.catch(() => undefined);
     for (;;) {
       try {
         this.since = new Date();
@@ -105,6 +107,7 @@ export class Lease {
         await sleep(pollEveryMs, signal);
       } catch (error) {
         if (!isWinnodeError(error, 'REMOTE_FILE_FAILED') || ++refusedWrites > maxRefusedWrites) throw error;
+        await folderMade;
       }
       const content = await this.read(signal);
       const record = decodeLease(content);
