@@ -34,14 +34,18 @@ function payloadBytesIn(entries: Entry[]): number {
 
 /** Each run has a cache of its own, so it starts cold. Every host must end up Ready. */
 export async function timeBootstrap(
-  { folder }: BenchContext,
+  { folder, log }: BenchContext,
   lab: BenchLab,
   hosts: BenchHost[],
   flags: string[] = [],
 ): Promise<Usage> {
   const targets = hosts.map(({ target }) => target);
   const cache = ['--cache-dir', join(folder, 'cache', hosts[0]!.nodeName)];
+  const startedAt = Date.now();
   const usage = await timeWinnode(['bootstrap', ...targets, '-c', lab.config, '--json', ...cache, ...flags]);
+  const journals = hosts.map((host) => readJournal(host).filter(({ time }) => time >= startedAt));
+  const [last] = journals.toSorted((first, second) => second.at(-1)!.time - first.at(-1)!.time);
+  log(`last of ${hosts.length}: ${timelineOf(last!, startedAt)}, end ${usage.seconds.toFixed(1)}`);
   const ready = (JSON.parse(usage.stdout) as { hosts: { ready: boolean }[] }).hosts.filter(
     (host) => host.ready,
   );
@@ -62,10 +66,8 @@ async function measureOneHost(
   lab: BenchLab,
   host: BenchHost,
 ): Promise<Record<'seconds' | 'execs' | 'resumed' | `${'again' | 'status'}${'Execs' | 'Bytes'}`, number>> {
-  const startedAt = Date.now();
   const { seconds } = await timeBootstrap(context, lab, [host]);
   const fresh = readJournal(host);
-  context.log(`${timelineOf(fresh, startedAt)}, end ${seconds.toFixed(1)}`);
   const asked = fresh.findIndex(({ event }) => event === 'reboot');
   const up = fresh.findLastIndex(({ event }) => event === 'up');
   // The first exec only asks whether the reboot is over. The second is work.

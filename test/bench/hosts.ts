@@ -11,7 +11,7 @@ import { against, medianOfEach, type Scenario } from './scenario.js';
  * Seconds from one start to the next. Ten hosts that are sent their files fill the link, so they go alone. The others
  * get theirs while earlier ones wait.
  */
-const apart = { sending: 155, downloading: 35, single: 9 };
+const apart = { sending: 165, downloading: 70, single: 15 };
 
 function linkMegabytes({ journal }: BenchHost): number {
   return Number(readFileSync(join(dirname(journal), 'link-bytes'), 'utf8')) / 1e6;
@@ -48,22 +48,23 @@ export const tenHostsScenario: Scenario = {
         await setTimeout(1000);
         return { seconds, megabytes: Math.max(...hosts.map(linkMegabytes)) };
       };
-      // The single hosts go last, and start while the last groups are still joining.
       const downloadsStart = runs * apart.sending;
-      const singlesStart = downloadsStart + runs * apart.downloading;
-      const samples = Array.from({ length: runs }, async (_, run) => {
-        const [tenSent, ten, oneSent, one] = await Promise.all([
-          measure(run * apart.sending, 10, []),
-          measure(downloadsStart + run * apart.downloading, 10, download),
-          measure(singlesStart + 2 * run * apart.single, 1, []),
-          measure(singlesStart + (2 * run + 1) * apart.single, 1, download),
-        ]);
-        return {
-          ...{ ten: ten.seconds, one: one.seconds, megabytes: ten.megabytes },
-          ...{ tenSent: tenSent.seconds, oneSent: oneSent.seconds, megabytesSent: tenSent.megabytes },
-        };
-      });
-      const { ten, one, megabytes, tenSent, oneSent } = medianOfEach(context, await Promise.all(samples));
+      const eachRun = <Result>(start: (run: number) => Promise<Result>[]): Promise<Result[][]> =>
+        Promise.all(Array.from({ length: runs }, (_, run) => Promise.all(start(run))));
+      const groups = await eachRun((run) => [
+        measure(run * apart.sending, 10, []),
+        measure(downloadsStart + run * apart.downloading, 10, download),
+      ]);
+      // A group that still joined would slow the single hosts, and so flatter the ratio.
+      const singles = await eachRun((run) => [
+        measure(2 * run * apart.single, 1, []),
+        measure((2 * run + 1) * apart.single, 1, download),
+      ]);
+      const samples = groups.map(([tenSent, ten], run) => ({
+        ...{ ten: ten!.seconds, one: singles[run]![1]!.seconds, megabytes: ten!.megabytes },
+        ...{ tenSent: tenSent!.seconds, oneSent: singles[run]![0]!.seconds },
+      }));
+      const { ten, one, megabytes, tenSent, oneSent } = medianOfEach(context, samples);
       const work = '10 fresh hosts on one 100 Mbit/s link';
       return [
         against(`${work}, over SSH`, tenSent, 'one host', oneSent, 1.2),

@@ -112,12 +112,12 @@ async function measure({ folder: parent, log }: BenchContext, count: number) {
       if (phase !== 'before' || path.includes('/leases')) return;
       if (++writes <= 5) log(`written at rest: ${method} ${path}`);
     });
-    hosts.logins = 0;
+    hosts.visits = 0;
     replica = startReplica(hosts, { ...options, resyncMs }, log);
-    await replica.until('the first visits', () => hosts.logins >= count);
+    await replica.until('the first visits', () => hosts.visits >= count);
     const before = await reading();
     const beating = hosts.beat();
-    await replica.until('the resync', () => hosts.logins >= 2 * count);
+    await replica.until('the resync', () => hosts.visits >= 2 * count);
     const after = await reading();
     await beating;
 

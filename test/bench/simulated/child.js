@@ -38,7 +38,7 @@ export async function connect(target, { hostKey, onHostKey }) {
     withLease: (_, work) => work(false),
     clearDeadLease: nothing,
     reconnect: nothing,
-    close: nothing,
+    close: () => ask(target, 'close'),
   };
 }
 

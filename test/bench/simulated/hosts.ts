@@ -31,7 +31,8 @@ function fullStatus({ conditions: [ready], ...status }) {
 
 export class SimulatedHosts {
   readonly names: string[];
-  logins = 0;
+  /** Those that have ended. */
+  visits = 0;
   /** The first thing that went wrong in the simulation. */
   failure: Error | undefined;
   readonly #machines: Map<string, Machine>;
@@ -88,8 +89,8 @@ export class SimulatedHosts {
   async #answer({ target, method, argument }): Promise<unknown> {
     const host = this.#links.get(target)!;
     if (method === 'call') return host.call(argument);
+    if (method === 'close') return void this.visits++;
     if (method !== 'connect') return host.files[method](argument);
-    this.logins++;
     return `SHA256:${digest(target, 'base64').replace('=', '')}`;
   }
 
