@@ -44,7 +44,7 @@ import {
   type ClusterAccess,
 } from './session/cluster-access.js';
 import type { Session, Shared, NodeSession } from './session/io.js';
-import { RecentRequests } from './session/listed-cluster.js';
+import { RecentRequests } from './session/recent-requests.js';
 import { readLocalInput } from './session/local-input.js';
 import {
   fingerprintOf,

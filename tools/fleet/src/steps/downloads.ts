@@ -12,7 +12,9 @@ export function describeDownload({ downloads }: WantedNode, { path, state }: Pla
 
 export function hostDownloadsOf({ run }: Io, { downloads, spec }: WantedNode): HostDownloads | undefined {
   if (downloads?.length === 0)
-    run.warnOnce("OpenShift's programs have no public download, so they are sent over SSH.");
+    run.warnOnce(
+      "No program of the payload has a download address, so all are sent over SSH. OpenShift's have no public one, and others need their version in the lock.",
+    );
   return (
     downloads && {
       downloads,
