@@ -1,6 +1,7 @@
 // Several runs share the login user's .winnode folder, and one that died may have left a request in it.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { expect, test } from '@jest/globals';
+import { setImmediate } from 'node:timers/promises';
+import { expect, jest, test } from '@jest/globals';
 import { sha256, type Host } from '@winnode/core';
 import { logIn, plant, useTransferLab } from './transfer-support.js';
 
@@ -43,4 +44,16 @@ test('only the script that was altered is sent again', async () => {
   const written = lab.vm.entries('write').slice(before);
   expect(written.map(({ path }) => path).filter((path) => path.endsWith('.ps1'))).toEqual([altered]);
   expect(readFileSync(lab.vm.localPath(altered), 'utf8')).toBe(script);
+});
+
+test('a caller that cancels once it has its answer costs the next call no second list of the folder', async () => {
+  await echo(lab.host, 'first');
+  const list = jest.spyOn(lab.host.files, 'list');
+  const done = new AbortController();
+  await lab.host.call({ scripts: [script], function: 'Get-Echo', args: { Text: 'a' }, signal: done.signal });
+  done.abort();
+  await setImmediate();
+  expect(await echo(lab.host, 'second')).toBe('second');
+  expect(list).not.toHaveBeenCalled();
+  list.mockRestore();
 });

@@ -17,7 +17,7 @@ afterAll(() => bench.stop());
 const refusal = (status: number) => ({ code: 'REMOTE_FILE_FAILED', details: { status } });
 
 test('files of awkward sizes, written at once, come back whole', async () => {
-  const sizes = [0, 1, 31_952, 31_953, 131_008, 131_009, 2_621_441, 8_000_000];
+  const sizes = [0, 1, 31_951, 31_952, 31_953, 131_008, 131_009, 2_621_441, 8_000_000];
   await Promise.all(
     sizes.map(async (size) => {
       const content = randomBytes(size + 3).subarray(3);
@@ -26,9 +26,10 @@ test('files of awkward sizes, written at once, come back whole', async () => {
       expect((await files.read(`size-${size}`, { maxBytes: size }))?.equals(content)).toBe(true);
     }),
   );
-  await expect(files.read('size-31953', { maxBytes: 31_952 })).rejects.toMatchObject({
-    code: 'OUTPUT_TOO_LARGE',
-  });
+  for (const size of sizes.slice(1)) {
+    const reading = files.read(`size-${size}`, { maxBytes: size - 1 });
+    await expect(reading).rejects.toMatchObject({ code: 'OUTPUT_TOO_LARGE' });
+  }
 });
 
 test('folders are made, listed and removed', async () => {
@@ -45,6 +46,11 @@ test('folders are made, listed and removed', async () => {
   await Promise.all([files.remove('top\\ä [1].txt'), files.removeFolder('top\\sub')]);
   await files.removeFolder('top');
   expect(existsSync(join(sshd.files, 'top'))).toBe(false);
+});
+
+test('a write that does not wait for its folder finds it made', async () => {
+  await Promise.all([files.makeFolder('ahead'), files.write('ahead\\file', Buffer.from('in order'))]);
+  expect(readFileSync(join(sshd.files, 'ahead', 'file'), 'utf8')).toBe('in order');
 });
 
 test('a missing path is an error only for those that need it', async () => {
